@@ -1,0 +1,1 @@
+"""Sort text into your own categories, with evidence and a precision promise."""

@@ -1,0 +1,31 @@
+"""The one policy for compiling kernels."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compile_lazily(function: Function, **options: Any) -> Function:
+    # No fastmath: a reordered sum would make a row's scores depend on memory alignment.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No cache folder is writable: compile in each process instead.
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile at the first call, cache on disk, and run without the GIL.
+
+    Kernels check no bounds. The cache misses edits to a helper in another file: after
+    changing one, delete the `__pycache__` folders.
+    """
+    return _compile_lazily(function)
+
+
+def inlined(function: Function) -> Function:
+    """A helper for kernels, inlined so that passing it arrays costs no reference counting."""
+    return _compile_lazily(function, forceinline=True)

@@ -1,0 +1,149 @@
+"""The sparse matrix that every kernel takes. It spares prediction the import of SciPy."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textkin.arrays import Columns, Floats, Mask, Offsets, offsets_of
+from textkin.jit import inlined, kernel
+
+
+class Sparse(NamedTuple):
+    """Compressed rows. A row holds a column at most once, in no particular order."""
+
+    starts: Offsets
+    columns: Columns
+    values: Floats
+    width: int
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.starts)
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Sparse":
+        """From a dense array or any SciPy matrix, which is left as it was."""
+        from scipy.sparse import csr_array
+
+        rows = csr_array(matrix)
+        if not rows.has_canonical_format or not rows.data.all():
+            rows = rows.copy()
+            rows.sum_duplicates()
+            rows.eliminate_zeros()
+        starts, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.uint32)
+        return cls(starts, columns, rows.data.astype(np.float32), int(rows.shape[1]))
+
+    @classmethod
+    def one_hot(cls, columns: NDArray[np.integer], width: int) -> "Sparse":
+        """One 1 in each row: how single labels are given to code that allows several."""
+        starts = np.arange(len(columns) + 1, dtype=np.int64)
+        return cls(starts, columns.astype(np.uint32), np.ones(len(columns), np.float32), width)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Sparse"]) -> "Sparse":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].width,
+        )
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_matrix
+
+        arrays = (self.values, self.columns.view(np.int32), self.starts)
+        return csr_matrix(arrays, shape=(self.height, self.width), copy=True)
+
+    def to_dense(self) -> Floats:
+        dense = np.zeros((self.height, self.width), np.float32)
+        dense[self.entry_rows(), self.columns] = self.values
+        return dense
+
+    def entry_rows(self) -> Offsets:
+        """The row of each stored value."""
+        return np.repeat(np.arange(self.height), self.lengths)
+
+    def with_values(self, values: NDArray[np.floating]) -> "Sparse":
+        return self._replace(values=values.astype(np.float32, copy=False))
+
+    def take(self, rows: NDArray[np.integer]) -> "Sparse":
+        rows = rows.astype(np.int64, copy=False)
+        taken = blank(offsets_of(self.starts[1:][rows] - self.starts[:-1][rows]), self.width)
+        _copy_rows(self, rows, taken)
+        return taken
+
+    def keep(self, entries: Mask) -> "Sparse":
+        """Only the stored values where `entries` is true."""
+        starts = offsets_of(entries.view(np.uint8))[self.starts]
+        return Sparse(starts, self.columns[entries], self.values[entries], self.width)
+
+    def transpose(self) -> "Sparse":
+        """Each row of the result has its columns in rising order."""
+        sizes = np.zeros(self.width, np.int64)
+        _count_columns(self.columns, sizes)
+        turned = blank(offsets_of(sizes), self.height)
+        _scatter_columns(self, turned.starts[:-1].copy(), turned)
+        return turned
+
+    def unit_rows(self) -> "Sparse":
+        """Each row at length 1. A row of zeros stays so."""
+        values = np.empty_like(self.values)
+        _divide_by_row_length(self, values)
+        return self._replace(values=values)
+
+
+def blank(starts: Offsets, width: int) -> Sparse:
+    """A matrix for a kernel to fill."""
+    size = starts[-1]
+    return Sparse(starts, np.empty(size, np.uint32), np.empty(size, np.float32), width)
+
+
+@inlined
+def entries(matrix: Sparse, row: int) -> range:
+    """The positions of a row's values: unsigned, so that loops over them vectorise."""
+    return range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1]))
+
+
+@kernel
+def _copy_rows(source: Sparse, rows: Offsets, out: Sparse) -> None:
+    filled = 0
+    for row in rows:
+        for entry in entries(source, row):
+            out.columns[filled] = source.columns[entry]
+            out.values[filled] = source.values[entry]
+            filled += 1
+
+
+@kernel
+def _count_columns(columns: Columns, sizes: Offsets) -> None:
+    for column in columns:
+        sizes[column] += 1
+
+
+@kernel
+def _scatter_columns(source: Sparse, next_free: Offsets, out: Sparse) -> None:
+    for row in range(len(source.starts) - 1):
+        for entry in entries(source, row):
+            place = next_free[source.columns[entry]]
+            next_free[source.columns[entry]] = place + 1
+            out.columns[place] = row
+            out.values[place] = source.values[entry]
+
+
+@kernel
+def _divide_by_row_length(matrix: Sparse, out: Floats) -> None:
+    for row in range(len(matrix.starts) - 1):
+        squares = 0.0
+        for entry in entries(matrix, row):
+            squares += np.float64(matrix.values[entry]) ** 2
+        scale = 1.0 / np.sqrt(squares) if squares > 0 else 0.0
+        for entry in entries(matrix, row):
+            out[entry] = matrix.values[entry] * scale

@@ -1,0 +1,50 @@
+import csv
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded, and with no deadline: a kernel's first call compiles it.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+def _folder_setting(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """A folder of corpora, each a subfolder with train.parquet and test.parquet."""
+    return _folder_setting("TEXTKIN_CORPORA")
+
+
+@pytest.fixture(scope="session")
+def public_files():
+    """A folder of public data files as their owners saved them."""
+    return _folder_setting("TEXTKIN_FILES")
+
+
+@pytest.fixture(scope="session")
+def tickets_csv():
+    return ROOT / "examples" / "tickets.csv"
+
+
+@pytest.fixture(scope="session")
+def tickets(tickets_csv):
+    """The example's texts and labels."""
+    with tickets_csv.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [row["label"] for row in rows]
