@@ -1,0 +1,55 @@
+"""What a query's neighbours say for each class."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textkin.arrays import Floats
+from textkin.jit import kernel
+from textkin.neighbors.index import Neighbors
+from textkin.sparse import Sparse, entries
+
+
+class Votes(NamedTuple):
+    """Queries by classes; 0 where no neighbour has the class."""
+
+    sums: Floats
+    nearest: Floats
+
+
+def class_votes(neighbors: Neighbors, targets: Sparse, weights: Floats | None = None) -> Votes:
+    """Each class's summed similarity, or summed `weights`, and its nearest member's similarity.
+
+    A neighbour votes for every label that it has. Row -1 is skipped wherever it stands.
+    """
+    shape = (len(neighbors.rows), targets.width)
+    votes = Votes(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+    _vote(neighbors, targets, neighbors.similarities if weights is None else weights, votes)
+    return votes
+
+
+def nwknn_weights(class_sizes: NDArray[np.number], exponent: float) -> Floats:
+    """Tan's (2005) weight for each class, (size / smallest size)^(-1/exponent); 0 if it is empty.
+
+    >>> [round(float(weight), 4) for weight in nwknn_weights(np.array([3761, 5]), 4)]
+    [0.1909, 1.0]
+    """
+    sizes = np.where(class_sizes > 0, class_sizes, np.inf)
+    weights = np.zeros(len(sizes), np.float32)
+    held = np.isfinite(sizes)
+    weights[held] = (sizes[held] / sizes.min(initial=np.inf)) ** (-1 / exponent)
+    return weights
+
+
+@kernel
+def _vote(neighbors: Neighbors, targets: Sparse, weights: Floats, votes: Votes) -> None:
+    for query in range(len(neighbors.rows)):
+        for rank in range(neighbors.rows.shape[1]):
+            if neighbors.rows[query, rank] < 0:
+                continue
+            for entry in entries(targets, neighbors.rows[query, rank]):
+                label = targets.columns[entry]
+                votes.sums[query, label] += weights[query, rank]
+                if neighbors.similarities[query, rank] > votes.nearest[query, label]:
+                    votes.nearest[query, label] = neighbors.similarities[query, rank]
