@@ -1,0 +1,1 @@
+"""Files in and out: tables, folders and count matrices."""

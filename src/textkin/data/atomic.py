@@ -1,0 +1,67 @@
+"""Writes a file whole or not at all."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from textkin.errors import InputError, TextkinError
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary sibling of `path`, which takes its place if the block succeeds."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "")
+        if path.exists() and not path.is_file():
+            yield path  # A device or a pipe cannot be renamed over, and has nothing to lose.
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+        try:
+            _create_like(draft, target)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_error(str(path), error) from error
+
+
+def _create_like(draft: Path, target: Path) -> None:
+    """A private file stays private, even while its successor is being written."""
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "")
+    draft.touch(exist_ok=False)
+    with suppress(OSError):
+        draft.chmod(stat.S_IMODE(target.stat().st_mode))
+
+
+def write_error(name: str, error: OSError) -> TextkinError:
+    cause = {
+        errno.ENOENT: "its folder does not exist. Create the folder first",
+        errno.EISDIR: "it is a folder. Give a file name",
+        errno.ENOSPC: "the disk is full. Free some space or choose another place",
+        errno.EACCES: "permission denied. Choose another place",
+    }.get(error.errno or 0, f"{error.strerror or error}. Choose another place")
+    return TextkinError(f"Cannot write {name}: {cause}.")
+
+
+def refuse_overwrite(output: str | Path | None, inputs: Iterable[str | Path]) -> None:
+    """Refuse an output that is one of the inputs, under whatever name or link."""
+    if output is None or not os.path.isfile(output):
+        return
+    for source in inputs:
+        with suppress(OSError):
+            read = os.fstat(0) if str(source) == "-" else os.stat(source)
+            if os.path.samestat(read, os.stat(output)):
+                raise InputError(f"{output} is also an input. Choose another output name.")

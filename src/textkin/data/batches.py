@@ -1,0 +1,99 @@
+"""What every reader gives: a table that yields its rows in batches of bounded size."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from textkin.data.cells import texts_in
+
+SAMPLE_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about a file; None leaves a matter to be found from the file."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    format: str | None = None
+
+
+class Batch:
+    """Consecutive rows, held by column. A column that the batch lacks reads as missing values."""
+
+    def __init__(self, cells: dict[str, list[Any]], *, all_text: bool = False) -> None:
+        self.columns = list(cells)
+        self.size = len(next(iter(cells.values()), ()))
+        self._cells = cells
+        self._all_text = all_text
+
+    def __len__(self) -> int:
+        return self.size
+
+    def cells(self, column: str) -> list[Any]:
+        """A column's values, in the types that the file gave them."""
+        return self._cells[column] if column in self._cells else [None] * self.size
+
+    def strings(self, column: str) -> list[str]:
+        if self._all_text and column in self._cells:
+            return self._cells[column]
+        return texts_in(self.cells(column))
+
+
+@dataclass
+class Table:
+    """An input. It holds no open file; a file can be read again, a pipe only once."""
+
+    name: str
+    format: str
+    columns: list[str]
+    read: Callable[[], Iterator[Batch]]
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how it was read. Reading may add more."""
+    has_header: bool = True
+    rereadable: bool = True
+    row_count: int | None = None
+    """Known in advance for some formats only."""
+    arrow_schema: Any = None
+
+    def __post_init__(self) -> None:
+        self._started: tuple[list[Batch], Iterator[Batch]] | None = None
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row, in order. No batch is empty."""
+        head, rest = self._started or ([], self.read())
+        self._started = None
+        while head:
+            yield head.pop()
+        yield from filter(len, rest)
+
+    @cached_property
+    def sample(self) -> dict[str, list[str]]:
+        """The text of the first rows, by column."""
+        rest = self.read()
+        first = next(filter(len, rest), None)
+        if not self.rereadable:
+            self._started = ([first] if first else [], rest)
+        return {name: first.strings(name)[:SAMPLE_ROWS] if first else [] for name in self.columns}
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A header's cells as distinct names.
+
+    >>> column_names(["text", "", "text"])
+    ['text', 'column_2', 'text_3']
+    """
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell if cell.strip() else f"column_{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)

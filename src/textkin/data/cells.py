@@ -1,0 +1,74 @@
+"""Single cells: their text, and the guard that keeps a spreadsheet from running one."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?%?")
+DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[T ,]+\d[\w:.+ -]*)?")
+
+# Apostrophes are part of the pattern so that a cell which looks guarded is guarded again.
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+@-].)", re.DOTALL)
+_FORMULA_STARTS = frozenset("'=+-@\t\r\n ")
+
+
+def text_of(cell: Any) -> str:
+    """A cell of any type as it is written in a CSV file.
+
+    >>> [text_of(cell) for cell in (None, 7, True, ["a", "b"])]
+    ['', '7', 'true', '["a", "b"]']
+    """
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, bool | list | tuple | dict):
+        return json_of(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
+
+
+def texts_in(cells: Sequence[Any]) -> list[str]:
+    return [cell if type(cell) is str else text_of(cell) for cell in cells]
+
+
+def _jsonable(cell: Any) -> Any:
+    return float(cell) if isinstance(cell, Decimal) else text_of(cell)
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonable).encode
+
+
+def json_of(cell: Any) -> str:
+    """Strict JSON, which has no NaN or infinity: they become null."""
+    if isinstance(cell, Decimal):
+        return str(cell)
+    try:
+        return _encode(cell)
+    except ValueError:
+        loose = json.dumps(cell, default=_jsonable)
+        return _encode(json.loads(loose, parse_constant=lambda _: None))
+
+
+def _needs_guard(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not NUMBER.fullmatch(cell.lstrip("'").strip(" "))
+
+
+def guarded(cells: Sequence[str]) -> list[str]:
+    """Put an apostrophe before each cell that a spreadsheet would run.
+
+    >>> guarded(["=1+1", "-5", "'=1+1"])
+    ["'=1+1", '-5', "''=1+1"]
+    """
+    return [
+        "'" + cell if cell[:1] in _FORMULA_STARTS and _needs_guard(cell) else cell for cell in cells
+    ]
+
+
+def unguarded(cells: Sequence[str]) -> list[str]:
+    """Undo `guarded`."""
+    return [cell[1:] if cell[:1] == "'" and _needs_guard(cell) else cell for cell in cells]

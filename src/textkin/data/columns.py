@@ -1,0 +1,175 @@
+"""Finds the text, label and id columns where that is plain, and asks where it is not."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from textkin.data import names
+from textkin.data.batches import Batch, Table
+from textkin.data.display import excerpt, listed
+from textkin.data.limits import check_document
+from textkin.data.profile import Profile
+from textkin.errors import InputError
+
+Sample = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """The columns that the user named, each by its name or its position from 1."""
+
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    label_separator: str | None = None
+
+    def named(self) -> list[str]:
+        return [name for name in (*self.text, self.label, self.id, self.group, self.time) if name]
+
+
+def texts_of(batch: Batch, text_columns: Sequence[str]) -> list[str]:
+    """Each row's text: its non-empty cells in these columns, joined by a newline."""
+    columns = [batch.strings(column) for column in text_columns]
+    texts = columns[0]
+    if len(columns) > 1:
+        texts = ["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)]
+    check_document(max(map(len, texts), default=0), f"Column {excerpt(text_columns[0])!r}")
+    return texts
+
+
+def match_column(table: Table, name: str) -> str | None:
+    """The column of this name, whatever its case and spacing."""
+    if name in table.columns:
+        return name
+    alike = [column for column in table.columns if names.key_of(column) == names.key_of(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def resolve_column(table: Table, name: str, flag: str) -> str:
+    """The column that a flag names."""
+    if name not in table.columns and name.isdecimal() and 1 <= int(name) <= len(table.columns):
+        return table.columns[int(name) - 1]
+    if (column := match_column(table, name)) is not None:
+        return column
+    fix = f"Give {flag} one of these, or a position from 1."
+    if not table.has_header:
+        fix = f"It seems to have no header: give {flag} a position from 1, or add --header."
+    raise InputError(
+        f"{table.name} has no column {excerpt(name)!r} (found: {listed(table.columns)}). {fix}"
+    )
+
+
+def find_text_columns(
+    table: Table,
+    choice: ColumnChoice,
+    trained_on: Sequence[str] = (),
+    *,
+    sample: Sample | None = None,
+) -> list[str]:
+    """The columns chosen; else those that the model was trained on; else the one that is text."""
+    if not table.columns:
+        return ["text"]  # An input with no rows and no header.
+    if choice.text:
+        if table.format == "lines" and len(choice.text) == 1 and not any(table.sample["text"]):
+            return ["text"]
+        return list(dict.fromkeys(resolve_column(table, name, "--text") for name in choice.text))
+    hinted = [column for name in trained_on if (column := match_column(table, name))]
+    if hinted and len(hinted) == len(trained_on):
+        # Made-up names say nothing about what another file holds in the same position.
+        if table.has_header or all(Profile.of(table.sample[c]).is_prose for c in hinted):
+            return hinted
+    if len(table.columns) == 1:
+        return list(table.columns)
+    flags = {"--label": choice.label, "--id": choice.id, "--group": choice.group}
+    taken = {resolve_column(table, name, flag) for flag, name in flags.items() if name}
+    free = [column for column in table.columns if column not in taken]
+    found = _plausible_texts(free, table.sample if sample is None else sample)
+    if len(found) != 1:
+        raise _unclear(table, "text", found)
+    if len(trained_on) > 1 and hinted:
+        table.note(
+            f"The model was trained on {listed(list(trained_on))}; "
+            f"only {listed(found)} is read from {table.name}."
+        )
+    return found
+
+
+def _plausible_texts(columns: list[str], sample: Sample) -> list[str]:
+    if exact := [column for column in columns if names.key_of(column) == "text"]:
+        return exact
+    profiles = {column: Profile.of(sample[column]) for column in columns}
+    no_rows = not any(sample[column] for column in columns)
+    usable = [c for c in columns if not names.is_row_id(c) and (no_rows or profiles[c].is_wordy)]
+    usable = [c for c in usable if not names.is_named(c, names.LABEL_NAMES)] or usable
+    prose = [c for c in usable if profiles[c].is_prose]
+    full = [
+        c
+        for c in usable
+        if no_rows or (profiles[c].filled > 0.3 and not profiles[c].is_categorical)
+    ]
+    bodies = [c for c in full if names.is_named(c, names.BODY_NAMES)]
+    titles = [c for c in full if names.is_named(c, names.TITLE_NAMES)]
+    if not bodies and prose:
+        # Names of people and places are a few words long too.
+        longest = max(profiles[c].words for c in prose)
+        bodies = [c for c in prose if profiles[c].words >= min(4, longest / 2)]
+    named = [c for c in columns if names.is_named(c, names.BODY_NAMES | names.TITLE_NAMES)]
+    return [c for c in columns if c in bodies or c in titles] or named or full or usable
+
+
+def find_label_column(
+    table: Table, choice: ColumnChoice, taken: Sequence[str], hint: str | None, sample: Sample
+) -> str:
+    """The column chosen; else the one that the model was trained on; else the one of classes."""
+    if choice.label:
+        return resolve_column(table, choice.label, "--label")
+    free = [column for column in table.columns if column not in taken]
+    if hint and table.has_header and (hinted := match_column(table, hint)) in free:
+        return str(hinted)
+    found = _plausible_labels(free, sample)
+    if len(found) != 1:
+        raise _unclear(table, "label", found)
+    return found[0]
+
+
+def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:
+    if exact := [column for column in columns if names.key_of(column) in ("label", "labels")]:
+        return exact
+    profiles = {column: Profile.of(sample[column]) for column in columns}
+    filled = [c for c in columns if profiles[c].counts and not names.is_row_id(c)]
+    if named := [c for c in filled if names.is_named(c, names.LABEL_NAMES)]:
+        return named
+    if repeating := [c for c in filled if profiles[c].is_categorical]:
+        return repeating
+    # Too few rows for a class to repeat.
+    full = [c for c in filled if profiles[c].filled > 0.3]
+    return full if len(full) == 1 else [c for c in full if profiles[c].is_wordy]
+
+
+def find_id_column(table: Table) -> str | None:
+    """The column that is named like a row's id, if there is just one."""
+    found = [column for column in table.columns if names.is_row_id(column)]
+    found = [column for column in found if names.key_of(column) == "id"] or found
+    return found[0] if len(found) == 1 else None
+
+
+def _unclear(table: Table, role: str, found: list[str]) -> InputError:
+    if not found:
+        fix = f"Name it with --{role}."
+        if len(table.columns) == 1:
+            fix = "Add one; if it is there, name the delimiter with --delimiter."
+        return InputError(
+            f"{table.name} has no column that looks like the {role} "
+            f"(found: {listed(table.columns)}). {fix}"
+        )
+    shown = found if table.has_header else [str(table.columns.index(c) + 1) for c in found]
+    flags = [f"--{role} {shlex.quote(excerpt(name))}" for name in shown[:4]]
+    fix = " or ".join(flags)
+    if role == "text":
+        fix = f"{flags[-1]}, or join them with {' '.join(flags)}"
+    return InputError(
+        f"{table.name} has several columns that could be the {role}: {listed(shown)}. "
+        f"Choose with {fix}."
+    )

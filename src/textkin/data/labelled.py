@@ -1,0 +1,141 @@
+"""Reads labelled rows for training, evaluating and correcting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from textkin import progress
+from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.columns import (
+    ColumnChoice,
+    find_id_column,
+    find_label_column,
+    find_text_columns,
+    resolve_column,
+    texts_of,
+)
+from textkin.data.display import excerpt, listed
+from textkin.data.labels import label_cells, merge_spellings, refuse_text_as_labels
+from textkin.data.tables import open_table
+from textkin.data.times import parse_times
+from textkin.errors import InputError
+
+_SAMPLE_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Every row read, including those with no text or no label."""
+
+    texts: list[str]
+    labels: list[Any]
+    """A string, a list of strings or None; a known label keeps the type that it has."""
+    ids: list[str] | None
+    groups: list[str] | None
+    times: list[float] | None
+    text_columns: list[str]
+    label_column: str
+    notes: list[str] = field(default_factory=list)
+
+
+def read_labelled(
+    sources: str | Path | Sequence[str | Path],
+    choice: ColumnChoice = ColumnChoice(),  # noqa: B008 (it is frozen)
+    options: ReadOptions = ReadOptions(),  # noqa: B008
+    *,
+    text_hint: Sequence[str] = (),
+    label_hint: str | None = None,
+    known_labels: Sequence[Any] = (),
+) -> Labelled:
+    """Read the sources one after another. The hints and known labels are a saved model's."""
+    parts: list[Labelled] = []
+    for source in [sources] if isinstance(sources, str | Path) else sources:
+        expected = [*choice.named(), *text_hint, *filter(None, [label_hint])]
+        table = open_table(source, options, expected=expected, labelled=True)
+        parts.append(_read_table(table, choice, text_hint, label_hint))
+        text_hint, label_hint = parts[0].text_columns, parts[0].label_column
+    if not parts:
+        raise InputError("No data was given. Name a file of labelled texts.")
+    whole = parts[0]
+    for name in ("texts", "labels", "ids", "groups", "times", "notes"):
+        columns = [getattr(part, name) for part in parts]
+        joined: Any = None if None in columns else [cell for cells in columns for cell in cells]
+        whole = replace(whole, **{name: joined})
+    labels, merges = merge_spellings(
+        label_cells(whole.labels, choice.label_separator), known_labels
+    )
+    where = f"The label column '{excerpt(whole.label_column)}'"
+    refuse_text_as_labels(labels, whole.texts, known_labels, where)
+    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(whole.notes + merges)))
+    return _with_checked_ids(whole, chosen=choice.id is not None)
+
+
+def _read_table(
+    table: Table, choice: ColumnChoice, text_hint: Sequence[str], label_hint: str | None
+) -> Labelled:
+    batches, rows = [], 0
+    for batch in table.batches():
+        batches.append(batch)
+        rows += len(batch)
+        progress.report("Reading", rows, table.row_count)
+    if not batches:
+        raise InputError(f"{table.name} has no rows of data. Check the file, or try --no-header.")
+    columns = list(dict.fromkeys(column for batch in batches for column in batch.columns))
+    table = replace(table, columns=columns, read=lambda: iter(batches))
+    sample = _SpreadSample(batches, rows // _SAMPLE_ROWS + 1)
+
+    def strings(column: str | None) -> list[str] | None:
+        if column is None:
+            return None
+        return [cell.strip() for batch in batches for cell in batch.strings(column)]
+
+    id_column = resolve_column(table, choice.id, "--id") if choice.id else find_id_column(table)
+    group = resolve_column(table, choice.group, "--group") if choice.group else None
+    time = resolve_column(table, choice.time, "--time") if choice.time else None
+    text_columns = find_text_columns(table, choice, text_hint, sample=sample)
+    taken = [*text_columns, *filter(None, (id_column, group, time))]
+    label = find_label_column(table, choice, taken, label_hint, sample)
+    if label in text_columns:
+        raise InputError(
+            f"Column '{excerpt(label)}' of {table.name} cannot be both the text and the label. "
+            "Check --text and --label."
+        )
+    if not (choice.text and choice.label):
+        table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.")
+    times = strings(time)
+    return Labelled(
+        texts=[text for batch in batches for text in texts_of(batch, text_columns)],
+        labels=[cell for batch in batches for cell in batch.cells(label)],
+        ids=strings(id_column),
+        groups=strings(group),
+        times=parse_times(times, f"Column '{time}' of {table.name}") if times else None,
+        text_columns=text_columns,
+        label_column=label,
+        notes=table.notes,
+    )
+
+
+class _SpreadSample(dict[str, list[str]]):
+    """Rows from all through a file, whose head may hold one class. Made a column at a time."""
+
+    def __init__(self, batches: list[Batch], step: int) -> None:
+        self._batches, self._step = batches, step
+
+    def __missing__(self, column: str) -> list[str]:
+        cells = (batch.strings(column)[:: self._step] for batch in self._batches)
+        return self.setdefault(column, [cell for some in cells for cell in some])
+
+
+def _with_checked_ids(data: Labelled, *, chosen: bool) -> Labelled:
+    if data.ids is None:
+        return data
+    counts = Counter(data.ids)
+    if len(counts) == len(data.ids) and "" not in counts:
+        return data
+    commonest = excerpt(counts.most_common(1)[0][0])
+    fault = "some rows have none" if "" in counts else f"'{commonest}' is repeated"
+    if chosen:
+        raise InputError(f"Each row needs an id of its own, but {fault}. Mend it, or drop --id.")
+    return replace(data, ids=None, notes=[*data.notes, f"The ids are not used: {fault}."])

@@ -1,0 +1,55 @@
+"""What the usual column names mean."""
+
+import re
+import unicodedata
+
+BODY_NAMES = frozenset(
+    "text texts body content contents message description review comment comments document doc "
+    "sentence utterance tweet abstract article question query feedback narrative complaint post "
+    "texto texte testo tekst inhalt nachricht beschreibung 文本 内容 текст".split()
+)
+TITLE_NAMES = frozenset("title subject summary headline titel betreff titre 标题".split())
+LABEL_NAMES = frozenset(
+    "label labels class classes category categories target topic topics intent queue sentiment "
+    "tag tags classification kategorie klasse catégorie categoria categoría etiqueta "
+    "标签 类别".split()
+)
+ID_NAMES = frozenset({"id", "uid", "uuid", "guid"})
+_ROW_NAMES = frozenset(
+    "ticket row doc document record message case issue item text review tweet post example "
+    "email mail article comment".split()
+)
+_KNOWN_NAMES = BODY_NAMES | TITLE_NAMES | LABEL_NAMES | ID_NAMES
+
+
+def words_of(name: str) -> list[str]:
+    """
+    >>> words_of(" ticketText_1 ")
+    ['ticket', 'text', '1']
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:200]))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def key_of(name: str) -> str:
+    """A name without its case, spacing and punctuation."""
+    return "".join(words_of(name)) or name
+
+
+def is_named(name: str, names: frozenset[str]) -> bool:
+    """Whether the name is one of `names`, or ends in one, as `Ticket text` does."""
+    words = [word for word in words_of(name) if not word.isdigit()]
+    if words[-1:] == ["name"]:
+        words.pop()
+    return 0 < len(words) <= 3 and words[-1] in names
+
+
+def is_known(name: str) -> bool:
+    """Whether the name is exactly one of the usual ones."""
+    return key_of(name) in _KNOWN_NAMES or is_row_id(name)
+
+
+def is_row_id(name: str) -> bool:
+    """`id` or `ticket_id`, but not `customer_id`."""
+    key = key_of(name)
+    return key in ID_NAMES or (key.endswith("id") and key[:-2] in _ROW_NAMES)

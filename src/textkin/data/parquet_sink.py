@@ -1,0 +1,75 @@
+"""Writes Parquet. Columns from Parquet keep their types; those from other formats are text."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from textkin.data.batches import Batch, Table
+from textkin.data.cells import text_of
+from textkin.data.parquet import ArrowBatch
+from textkin.data.sinks import Added, Shape
+
+_ROW_GROUP_BYTES = 32 << 20
+
+
+@contextmanager
+def parquet_sink(path: Path, shape: Shape, tables: Sequence[Table]) -> Iterator["ParquetSink"]:
+    types = [_kept_type(column, tables) for column in shape.kept]
+    types += map(_type_of, shape.added.values())
+    schema = pa.schema(zip(shape.names, types, strict=True))
+    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        sink = ParquetSink(writer, shape)
+        yield sink
+        sink.flush()
+
+
+def _kept_type(column: str, tables: Sequence[Table]) -> Any:
+    types = {
+        pa.string() if t.arrow_schema is None else t.arrow_schema.types[t.columns.index(column)]
+        for t in tables
+        if column in t.columns
+    }
+    types.discard(pa.null() if len(types) > 1 else None)
+    return types.pop() if len(types) == 1 else pa.string()
+
+
+def _type_of(example: Any) -> Any:
+    if isinstance(example, list | tuple):
+        return pa.list_(_type_of(example[0] if example else ""))
+    return {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}.get(type(example), pa.string())
+
+
+class ParquetSink:
+    def __init__(self, writer: Any, shape: Shape) -> None:
+        self._writer, self._shape = writer, shape
+        self._waiting: list[Any] = []
+
+    def write(self, batch: Batch, added: Added) -> None:
+        schema, arrays = self._writer.schema, []
+        for column, kind in zip(self._shape.kept, schema.types, strict=False):
+            own = isinstance(batch, ArrowBatch) and column in batch.columns and batch.array(column)
+            same = own is not False and own.type == kind  # type: ignore[union-attr]
+            arrays.append(own if same else _array(batch.cells(column), kind))
+        arrays += [_array(cells, schema.field(name).type) for name, cells in added.items()]
+        self._waiting.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
+        if sum(rows.nbytes for rows in self._waiting) > _ROW_GROUP_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting = []
+
+
+def _array(cells: list[Any], kind: Any) -> Any:
+    if kind != pa.string():
+        return pa.array(cells, kind)
+    texts = [cell if cell is None or type(cell) is str else text_of(cell) for cell in cells]
+    try:
+        return pa.array(texts, kind)
+    except UnicodeEncodeError:  # JSON can hold half of a surrogate pair; UTF-8 cannot.
+        return pa.array([text and text.encode(errors="backslashreplace") for text in texts], kind)

@@ -1,0 +1,118 @@
+"""Columns passed from Python (lists, NumPy, pandas, Polars, Arrow) as plain lists."""
+
+import os
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from textkin.data.limits import MAX_DOCUMENT_CHARACTERS, check_document
+from textkin.errors import InputError
+
+_ONLY_STR = frozenset({str})
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def as_texts(texts: Any) -> list[str]:
+    """One string for each row; a missing value is the empty text.
+
+    >>> as_texts(("refund", None, float("nan"), 7))
+    ['refund', '', '', '7']
+    """
+    rows = texts if type(texts) is list else _as_list(texts, "texts")
+    if not _ONLY_STR.issuperset(map(type, rows)):
+        rows = [row if type(row) is str else _as_text(row) for row in rows]
+    if rows and max(map(len, rows)) > MAX_DOCUMENT_CHARACTERS:
+        check_document(max(map(len, rows)), "texts")
+    return rows
+
+
+def as_labels(labels: Any) -> list[Any]:
+    """One plain scalar, list of scalars, or None (unlabelled) for each row.
+
+    >>> as_labels(["a", "", np.int64(3), ("x", "y")])
+    ['a', None, 3, ['x', 'y']]
+    """
+    rows = _as_list(labels, "labels")
+    return [(row or None) if type(row) is str else _as_label_row(row) for row in rows]
+
+
+def as_column(values: Any, name: str) -> list[Any]:
+    """Ids, groups or times as Python values, with None for a missing one."""
+    return [_plain(value) for value in _as_list(values, name)]
+
+
+def _as_list(values: Any, name: str) -> list[Any]:
+    if isinstance(values, str | bytes | os.PathLike):
+        raise InputError(f"{name} must be a list with one item a row, not one string. Use [...].")
+    if isinstance(values, Mapping | Set):
+        raise InputError(f"{name} must be a list in row order, not a {type(values).__name__}.")
+    shape = getattr(values, "shape", None)
+    if shape is not None and len(shape) != 1:
+        values = _only_column(values, tuple(shape), name)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+        values = values.astype("datetime64[us]")  # Finer units would become integers.
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            return list(getattr(values, method)())
+    if not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list with one item a row, not {type(values).__name__}.")
+    return list(values)
+
+
+def _only_column(table: Any, shape: tuple[int, ...], name: str) -> Any:
+    if len(shape) != 2 or shape[1] != 1 or hasattr(table, "nnz"):
+        raise InputError(
+            f"{name} must be one column, not a table of shape {shape}. "
+            "Pass the column itself, such as frame['name']."
+        )
+    if hasattr(table, "iloc"):
+        return table.iloc[:, 0]
+    if hasattr(table, "to_series"):
+        return table.to_series()
+    return table.column(0) if hasattr(table, "column") else np.asarray(table)[:, 0]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    if isinstance(value, np.generic):
+        value = value.item()
+    elif hasattr(value, "as_py"):
+        value = value.as_py()
+    if isinstance(value, float) and value != value:
+        return None
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def _as_text(value: Any) -> str:
+    value = _plain(value)
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | float):
+        return str(value)
+    fix = "Decode them first" if isinstance(value, bytes) else "Pass one string for each row"
+    raise InputError(f"texts must be strings, not {type(value).__name__}. {fix}.")
+
+
+def _as_label_row(row: Any) -> Any:
+    if not isinstance(row, _COLLECTIONS):
+        return _as_label(row)
+    labels = [label for label in map(_as_label, row) if label is not None]
+    return sorted(labels, key=str) if isinstance(row, Set) else labels
+
+
+def _as_label(value: Any) -> Any:
+    value = _plain(value)
+    if isinstance(value, str):
+        return str.__str__(value) or None
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    raise InputError(
+        f"labels must be strings, numbers or lists of them, not {type(value).__name__}. "
+        "Convert them with str()."
+    )
