@@ -36,6 +36,11 @@ def texts_in(cells: Sequence[Any]) -> list[str]:
     return [cell if type(cell) is str else text_of(cell) for cell in cells]
 
 
+def encodable(text: str) -> str:
+    """Spell out half a surrogate pair, which JSON can hold and UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def _jsonable(cell: Any) -> Any:
     return float(cell) if isinstance(cell, Decimal) else text_of(cell)
 

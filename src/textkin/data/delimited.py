@@ -78,7 +78,7 @@ def _head(source: Source) -> tuple[list[str], bool]:
 def _is_table(trial: Trial, expected: Sequence[str], *, stated: bool, labelled: bool) -> bool:
     """Whether the delimiter parts columns, and is not just punctuation in lines of text."""
     if trial.width == 1:
-        return stated and True
+        return stated
     rows = [row for row in trial.rows if len(row) >= trial.width]
     known = {names.key_of(name) for name in expected}
     named = trial.names_columns or any(names.key_of(cell) in known for cell in rows[0])

@@ -12,7 +12,7 @@ MAX_JSON_CHARACTERS = 250_000_000
 """A JSON document, which is held whole. JSON Lines has no such limit."""
 MAX_UNPACKED_BYTES = 1_000_000_000
 """A workbook's parts, or a Parquet or workbook stream that must be held whole."""
-MAX_SHEET_CELLS = 30_000_000
+MAX_WORKBOOK_MEMORY = 2_000_000_000
 MAX_PACKING_RATIO = 250
 FREELY_UNPACKED_BYTES = 128_000_000
 """A compressed file may unpack to this size whatever its ratio."""

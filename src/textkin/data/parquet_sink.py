@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textkin.data.batches import Batch, Table
-from textkin.data.cells import text_of
+from textkin.data.cells import encodable, text_of
 from textkin.data.parquet import ArrowBatch
 from textkin.data.sinks import Added, Shape
 
@@ -51,9 +51,7 @@ class ParquetSink:
     def write(self, batch: Batch, added: Added) -> None:
         schema, arrays = self._writer.schema, []
         for column, kind in zip(self._shape.kept, schema.types, strict=False):
-            own = isinstance(batch, ArrowBatch) and column in batch.columns and batch.array(column)
-            same = own is not False and own.type == kind  # type: ignore[union-attr]
-            arrays.append(own if same else _array(batch.cells(column), kind))
+            arrays.append(_kept_array(batch, column, kind))
         arrays += [_array(cells, schema.field(name).type) for name, cells in added.items()]
         self._waiting.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
         if sum(rows.nbytes for rows in self._waiting) > _ROW_GROUP_BYTES:
@@ -65,11 +63,19 @@ class ParquetSink:
         self._waiting = []
 
 
+def _kept_array(batch: Batch, column: str, kind: Any) -> Any:
+    if isinstance(batch, ArrowBatch) and column in batch.columns:
+        array = batch.array(column)
+        if array.type == kind:
+            return array
+    return _array(batch.cells(column), kind)
+
+
 def _array(cells: list[Any], kind: Any) -> Any:
     if kind != pa.string():
         return pa.array(cells, kind)
     texts = [cell if cell is None or type(cell) is str else text_of(cell) for cell in cells]
     try:
         return pa.array(texts, kind)
-    except UnicodeEncodeError:  # JSON can hold half of a surrogate pair; UTF-8 cannot.
-        return pa.array([text and text.encode(errors="backslashreplace") for text in texts], kind)
+    except UnicodeEncodeError:
+        return pa.array([text and encodable(text) for text in texts], kind)

@@ -24,6 +24,10 @@ _TELLING_BYTE = re.compile(rb"[\x80-\xff\x00]|\x1b\$")
 _EVIDENCE_BYTES = 100_000
 
 
+class NotTextError(InputError):
+    """The bytes are not text in any encoding."""
+
+
 def plain_name(path: Path) -> Path:
     """The name without a packer's suffix."""
     return path.with_suffix("") if path.suffix.lower() in PACKED_SUFFIXES else path
@@ -181,7 +185,7 @@ def detect_encoding(data: bytes, name: str) -> str:
         encoding_era=chardet.EncodingEra.MODERN_WEB,
     )["encoding"]
     if found is None:
-        raise InputError(
+        raise NotTextError(
             f"{name} does not look like text. Save it as CSV, or name its encoding with --encoding."
         )
     return codecs.lookup(found).name
