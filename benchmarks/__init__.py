@@ -1,0 +1,1 @@
+"""textkin beside its peers. From the repository's root: `python -m benchmarks --help`."""
