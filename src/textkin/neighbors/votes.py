@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Floats
+from textkin.arrays import Floats, Ints, Mask
 from textkin.jit import kernel
 from textkin.neighbors.index import Neighbors
 from textkin.sparse import Sparse, entries
@@ -16,6 +16,15 @@ class Votes(NamedTuple):
 
     sums: Floats
     nearest: Floats
+
+
+class Decisions(NamedTuple):
+    """What a rule made of each query."""
+
+    winners: Ints  # Always a class: the leader if undecided, the commonest with no neighbour.
+    decided: Mask
+    used: Ints  # The neighbours that voted.
+    scores: Floats  # Queries by classes.
 
 
 def class_votes(neighbors: Neighbors, targets: Sparse, weights: Floats | None = None) -> Votes:
@@ -40,6 +49,26 @@ def nwknn_weights(class_sizes: NDArray[np.number], exponent: float) -> Floats:
     held = np.isfinite(sizes)
     weights[held] = (sizes[held] / sizes.min(initial=np.inf)) ** (-1 / exponent)
     return weights
+
+
+def elect(neighbors: Neighbors, targets: Sparse, scores: Floats) -> Decisions:
+    """The best-scoring class among the neighbours, or -1. A tie goes to the nearest member's."""
+    winners = np.full(len(scores), -1, np.int32)
+    _find_leaders(neighbors.rows, targets, scores, winners)
+    used = (neighbors.rows >= 0).sum(axis=1, dtype=np.int32)
+    return Decisions(winners, winners >= 0, used, scores)
+
+
+@kernel
+def _find_leaders(rows: Ints, targets: Sparse, scores: Floats, winners: Ints) -> None:
+    for query in range(len(rows)):
+        for rank in range(rows.shape[1]):
+            if rows[query, rank] < 0:
+                continue
+            for entry in entries(targets, rows[query, rank]):
+                label = targets.columns[entry]
+                if winners[query] < 0 or scores[query, label] > scores[query, winners[query]]:
+                    winners[query] = label
 
 
 @kernel
