@@ -7,6 +7,8 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from textkin.data.limits import too_deep
+
 NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?%?")
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[T ,]+\d[\w:.+ -]*)?")
 
@@ -54,6 +56,8 @@ def json_of(cell: Any) -> str:
         return str(cell)
     try:
         return _encode(cell)
+    except RecursionError:
+        raise too_deep("A record") from None
     except ValueError:
         loose = json.dumps(cell, default=_jsonable)
         return _encode(json.loads(loose, parse_constant=lambda _: None))

@@ -54,7 +54,9 @@ def resolve_column(table: Table, name: str, flag: str) -> str:
     if (column := match_column(table, name)) is not None:
         return column
     fix = f"Give {flag} one of these, or a position from 1."
-    if not table.has_header:
+    if table.format == "lines":
+        fix = "It was read as plain lines; if it is a table, add --format csv."
+    elif not table.has_header:
         fix = f"It seems to have no header: give {flag} a position from 1, or add --header."
     raise InputError(
         f"{table.name} has no column {excerpt(name)!r} (found: {listed(table.columns)}). {fix}"
@@ -72,14 +74,12 @@ def find_text_columns(
     if not table.columns:
         return ["text"]  # An input with no rows and no header.
     if choice.text:
-        if table.format == "lines" and len(choice.text) == 1 and not any(table.sample["text"]):
-            return ["text"]
         return list(dict.fromkeys(resolve_column(table, name, "--text") for name in choice.text))
     hinted = [column for name in trained_on if (column := match_column(table, name))]
+    # Made-up names say nothing about what another file holds in the same position.
+    hinted = [c for c in hinted if table.has_header or Profile.of(table.sample[c]).is_prose]
     if hinted and len(hinted) == len(trained_on):
-        # Made-up names say nothing about what another file holds in the same position.
-        if table.has_header or all(Profile.of(table.sample[c]).is_prose for c in hinted):
-            return hinted
+        return hinted
     if len(table.columns) == 1:
         return list(table.columns)
     flags = {"--label": choice.label, "--id": choice.id, "--group": choice.group}
@@ -102,7 +102,7 @@ def _plausible_texts(columns: list[str], sample: Sample) -> list[str]:
     profiles = {column: Profile.of(sample[column]) for column in columns}
     no_rows = not any(sample[column] for column in columns)
     usable = [c for c in columns if not names.is_row_id(c) and (no_rows or profiles[c].is_wordy)]
-    usable = [c for c in usable if not names.is_named(c, names.LABEL_NAMES)] or usable
+    usable = [c for c in usable if not names.is_named(c, names.LABEL_NAMES)]
     prose = [c for c in usable if profiles[c].is_prose]
     full = [
         c
@@ -116,7 +116,7 @@ def _plausible_texts(columns: list[str], sample: Sample) -> list[str]:
         longest = max(profiles[c].words for c in prose)
         bodies = [c for c in prose if profiles[c].words >= min(4, longest / 2)]
     named = [c for c in columns if names.is_named(c, names.BODY_NAMES | names.TITLE_NAMES)]
-    return [c for c in columns if c in bodies or c in titles] or named or full or usable
+    return [c for c in columns if c in bodies or c in titles] or named or full
 
 
 def find_label_column(
@@ -145,7 +145,8 @@ def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:
         return repeating
     # Too few rows for a class to repeat.
     full = [c for c in filled if profiles[c].filled > 0.3]
-    return full if len(full) == 1 else [c for c in full if profiles[c].is_wordy]
+    wordy = [c for c in full if profiles[c].is_wordy]
+    return wordy or [c for c in full if len(profiles[c].counts) <= 3]
 
 
 def find_id_column(table: Table) -> str | None:

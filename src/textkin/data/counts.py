@@ -85,7 +85,7 @@ class _Rows:
         """The line being read, for messages; 0 before and after."""
 
     def watch(self, lines: Iterator[str]) -> Iterator[str]:
-        for self.line, line in enumerate(lines, 1):  # noqa: B020
+        for self.line, line in enumerate(lines, 1):
             yield line
         self.line = 0
 

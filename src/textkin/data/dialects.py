@@ -50,7 +50,7 @@ class Trial:
     dialect: Dialect
     rows: list[list[str]]
     starts: list[int]
-    """The line on which each row starts."""
+    """The line on which each row starts, and then the one after the last."""
     width: int
     fit: float
     """The share of lines that lie in well-formed rows of the commonest width."""
@@ -69,7 +69,7 @@ class Trial:
                         spans[len(row)] += offset + reader.line_num - start
                     start = offset + reader.line_num
             except csv.Error as error:
-                if not complete and "end of data" in str(error) and len(rows) > 1:
+                if not complete and "end of data" in str(error) and rows:
                     break
                 rows.append(dialect.split(lines[start]))
                 starts.append(start)
@@ -77,7 +77,7 @@ class Trial:
                 start += 1
         width = max(spans, key=lambda width: (width > 1, spans[width], width), default=1)
         fit = spans[width] / max(spans.total(), 1) if width else 0
-        return cls(dialect, rows, starts, max(width, 1), fit)
+        return cls(dialect, rows, [*starts, start], max(width, 1), fit)
 
     @property
     def names_columns(self) -> bool:
@@ -100,9 +100,14 @@ def find_dialect(lines: list[str], delimiter: str | None, usual: str, *, complet
     text = "".join(lines)
     if delimiter:
         return _best_quoting(delimiter, lines, text, complete)
-    trials = [_best_quoting(mark, lines, text, complete) for mark in _DELIMITERS if mark in text]
+    marks = [mark for mark in _DELIMITERS if mark in text]
+    # A header such as text,label settles it.
+    named = [m for m in marks if sum(map(names.is_known, lines[0][:500].split(m))) > 1]
+    trials = [_best_quoting(mark, lines, text, complete) for mark in named or marks]
     tables = [t for t in trials if t.width > 1 and (t.fit > 0.5 or t.names_columns)]
-    if not tables or (_is_lone_name(lines) and not any(t.names_columns for t in tables)):
+    if _is_lone_name(lines):
+        tables = [t for t in tables if t.names_columns and t.fit > 0.5]
+    if not tables:
         return one_column(lines, complete=complete)
     return max(
         tables,
@@ -147,7 +152,9 @@ def _best_quoting(delimiter: str, lines: list[str], text: str, complete: bool) -
             return single
     if delimiter == "\t" and '"' in text:
         bare = tried(replace(plain, quote=None))
-        if bare.fit == 1 and bare.width > 1 and best.fit < 1:
+        # A writer that quotes cells would have quoted one such as 27" monitor.
+        unquoted = any('"' in cell[:-1] and cell[0] != '"' for row in bare.rows for cell in row)
+        if bare.fit == 1 and bare.width > 1 and (best.fit < 1 or unquoted):
             return bare
     return best
 

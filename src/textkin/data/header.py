@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from textkin.data import names
 from textkin.data.batches import column_names
@@ -33,7 +34,7 @@ def find_layout(rows: Rows, name: str, header: bool | None, expected: Sequence[s
     if titles := sum(_filled(row) > 0 for row in rows[:top]):
         notes.append(f"Skipped {titles} title row(s) above the header of {name}.")
     if header is None:
-        header = top > 0 and titles > 0 or is_header(rows[top], rows[top + 1 :], known)
+        header = titles > 0 or is_header(rows[top], rows[top + 1 :], known)
         if not header:
             notes.append(f"{name} seems to have no header: its first row is data (or --header).")
         elif not _known_names(rows[top], known):
@@ -65,14 +66,12 @@ def _top_row(rows: Rows, known: set[str]) -> int:
     if _filled(first) > 1 and len(_known_names(first, known)) * 2 > _filled(first):
         return used[0]
     widest = 0
-    for before, place in zip(used, used[1:_MOST_TITLE_ROWS], strict=False):
+    for before, place in pairwise(used[:_MOST_TITLE_ROWS]):
         row = rows[place]
         widest = max(widest, _filled(rows[before]))
         named = len(_known_names(row, known))
-        apart = (
-            place > before + 1 and (named or _filled(row) > 1) and not _known_names(first, known)
-        )
-        stands_out = _filled(row) > widest or named > 1 or (apart and named)
+        apart = place > before + 1 and not _known_names(first, known)
+        stands_out = _filled(row) > widest or named > 1 or (apart and _filled(row) > 1)
         if stands_out and _is_plainly_header(row, rows[place + 1 :], known):
             return place
     return used[0]
@@ -80,8 +79,10 @@ def _top_row(rows: Rows, known: set[str]) -> int:
 
 def _is_plainly_header(row: Sequence[str], below: Rows, known: set[str]) -> bool:
     """Rows are dropped on this verdict, so a row that might be data does not pass."""
-    short = all(word_count(cell) <= 4 and not is_figure(cell.strip()) for cell in row)
-    return short and header_evidence(row, below, known) >= 2
+    if any(is_figure(cell.strip()) for cell in row):
+        return False
+    short = all(word_count(cell) <= 4 for cell in row)
+    return header_evidence(row, below, known) >= (1 if short else 3)
 
 
 def is_header(row: Sequence[str], below: Rows, known: set[str]) -> bool:
@@ -96,16 +97,16 @@ def header_evidence(row: Sequence[str], below: Rows, known: set[str]) -> int:
     named = _known_names(row, known)
     evidence = 0
     for place, cell in enumerate(row[:100]):
-        column = Profile.of([other[place] for other in below if place < len(other)])
-        evidence += _cell_evidence(cell.strip(), column, place in named)
+        column = Profile.of([other[place][:200].lower() for other in below if place < len(other)])
+        evidence += _cell_evidence(cell[:200].strip(), column, place in named)
     return evidence
 
 
 def _cell_evidence(cell: str, column: Profile, is_known: bool) -> int:
     if not cell:
         return 0
-    if cell in column.counts:
-        return 0 if is_known and column.counts[cell] == 1 else -3
+    if repeats := column.counts[cell.lower()]:
+        return 0 if is_known and repeats == 1 else -3
     if is_known:
         return 4
     if is_figure(cell):
@@ -117,5 +118,6 @@ def _cell_evidence(cell: str, column: Profile, is_known: bool) -> int:
         return 1
     if column.is_prose:
         return 2 if words <= max(1, min(3, column.words / 4)) else -1 if words <= 3 else -2
-    # A value that occurs once is unremarkable where others do too.
-    return int(column.counts.total() >= 4 and min(column.counts.values()) > 1)
+    # A value that occurs once is remarkable only where hardly any other does.
+    rows, lone = column.counts.total(), sum(count == 1 for count in column.counts.values())
+    return 0 if rows < 4 or lone * 100 > rows else 2 if rows < 30 else 3

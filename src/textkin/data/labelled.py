@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +83,7 @@ def _read_table(
         rows += len(batch)
         progress.report("Reading", rows, table.row_count)
     if not batches:
-        raise InputError(f"{table.name} has no rows of data. Check the file, or try --no-header.")
+        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
     columns = list(dict.fromkeys(column for batch in batches for column in batch.columns))
     table = replace(table, columns=columns, read=lambda: iter(batches))
     sample = _SpreadSample(batches, rows // _SAMPLE_ROWS + 1)
@@ -105,6 +107,11 @@ def _read_table(
     if not (choice.text and choice.label):
         table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.")
     times = strings(time)
+    if times:
+        # An unlabelled row, such as a line of totals, needs no time of its own.
+        labels = strings(label) or []
+        stand_in = next(compress(times, labels), "0")
+        times = [cell if has else stand_in for cell, has in zip(times, labels, strict=True)]
     return Labelled(
         texts=[text for batch in batches for text in texts_of(batch, text_columns)],
         labels=[cell for batch in batches for cell in batch.cells(label)],
@@ -129,13 +136,18 @@ class _SpreadSample(dict[str, list[str]]):
 
 
 def _with_checked_ids(data: Labelled, *, chosen: bool) -> Labelled:
-    if data.ids is None:
-        return data
-    counts = Counter(data.ids)
-    if len(counts) == len(data.ids) and "" not in counts:
-        return data
-    commonest = excerpt(counts.most_common(1)[0][0])
-    fault = "some rows have none" if "" in counts else f"'{commonest}' is repeated"
-    if chosen:
-        raise InputError(f"Each row needs an id of its own, but {fault}. Mend it, or drop --id.")
-    return replace(data, ids=None, notes=[*data.notes, f"The ids are not used: {fault}."])
+    counts = Counter(filter(None, data.ids or ()))
+    if data.ids is None or not counts:
+        return replace(data, ids=None)
+    if len(counts) < counts.total():
+        fault = f"'{excerpt(counts.most_common(1)[0][0])}' is repeated"
+        if chosen:
+            raise InputError(f"Each row needs its own id, but {fault}. Mend it, or drop --id.")
+        return replace(data, ids=None, notes=[*data.notes, f"The ids are not used: {fault}."])
+    # New rows typed under a list of corrections have no id yet.
+    rows = enumerate(zip(data.ids, data.texts, strict=True))
+    return replace(data, ids=[id or _new_id(f"{row} {text}") for row, (id, text) in rows])
+
+
+def _new_id(seed: str) -> str:
+    return "row-" + sha256(seed.encode(errors="replace")).hexdigest()[:12]

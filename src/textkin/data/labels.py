@@ -70,7 +70,7 @@ def _parsed_list(cell: str) -> list[Any] | None:
 
 
 def _key(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def merge_spellings(rows: list[Cell], known: Sequence[Any]) -> tuple[list[Any], list[str]]:
@@ -110,7 +110,7 @@ def merge_spellings(rows: list[Cell], known: Sequence[Any]) -> tuple[list[Any], 
 def _spellings_of(label: Any) -> list[str]:
     if isinstance(label, int | float) and not isinstance(label, bool) and label % 1 == 0:
         return [str(int(label)), f"{int(label)}.0"]
-    return [str(label)]
+    return [str(label), f"{label}.0"] if str(label).isdecimal() else [str(label)]
 
 
 def refuse_text_as_labels(

@@ -3,21 +3,25 @@
 import re
 import unicodedata
 
-BODY_NAMES = frozenset(
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+BODY_NAMES = _names(
     "text texts body content contents message description review comment comments document doc "
     "sentence utterance tweet abstract article question query feedback narrative complaint post "
-    "texto texte testo tekst inhalt nachricht beschreibung 文本 内容 текст".split()
+    "texto texte testo tekst inhalt nachricht beschreibung 文本 内容 текст"
 )
-TITLE_NAMES = frozenset("title subject summary headline titel betreff titre 标题".split())
-LABEL_NAMES = frozenset(
+TITLE_NAMES = _names("title subject summary headline titel betreff titre 标题")
+LABEL_NAMES = _names(
     "label labels class classes category categories target topic topics intent queue sentiment "
-    "tag tags classification kategorie klasse catégorie categoria categoría etiqueta "
-    "标签 类别".split()
+    "tag tags classification kategorie klasse catégorie categoria categoría etiqueta 标签 类别"
 )
-ID_NAMES = frozenset({"id", "uid", "uuid", "guid"})
-_ROW_NAMES = frozenset(
+ID_NAMES = _names("id uid uuid guid")
+_ROW_NAMES = _names(
     "ticket row doc document record message case issue item text review tweet post example "
-    "email mail article comment".split()
+    "email mail article comment"
 )
 _KNOWN_NAMES = BODY_NAMES | TITLE_NAMES | LABEL_NAMES | ID_NAMES
 

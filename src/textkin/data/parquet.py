@@ -13,7 +13,7 @@ from textkin.data.source import Source
 from textkin.errors import InputError
 
 _BATCH_BYTES = 4 << 20
-_MOST_BATCH_ROWS = 32_768
+_MOST_BATCH_ROWS = 16_384
 
 
 class ArrowBatch(Batch):
@@ -67,7 +67,7 @@ def read_parquet(source: Source) -> Table:
 
     def read() -> Iterator[Batch]:
         with opened() as file:
-            for arrow in file.iter_batches(_batch_rows(file), use_threads=False):
+            for arrow in file.iter_batches(_batch_rows(file, source.name), use_threads=False):
                 yield ArrowBatch(arrow, columns, source.name)
 
     with opened() as file:
@@ -77,10 +77,13 @@ def read_parquet(source: Source) -> Table:
     return Table(source.name, "parquet", columns, read, row_count=rows, arrow_schema=schema)
 
 
-def _batch_rows(file: Any) -> int:
+def _batch_rows(file: Any, name: str) -> int:
     """Repeated values are stored once, so the first rows are weighed as well as the metadata."""
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     row_bytes = [group.total_byte_size / max(group.num_rows, 1) for group in groups]
+    limits.check_document(
+        int(max(row_bytes, default=0)) // 4, name
+    )  # Four bytes a character at most.
     if (first := next(file.iter_batches(8, use_threads=False), None)) is not None:
         row_bytes.append(first.get_total_buffer_size() / max(first.num_rows, 1))
     return max(1, min(_MOST_BATCH_ROWS, int(_BATCH_BYTES / max([1, *row_bytes]))))

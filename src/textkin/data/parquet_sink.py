@@ -1,15 +1,16 @@
 """Writes Parquet. Columns from Parquet keep their types; those from other formats are text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textkin.data.batches import Batch, Table
-from textkin.data.cells import encodable, text_of
+from textkin.data.cells import texts_in
 from textkin.data.parquet import ArrowBatch
 from textkin.data.sinks import Added, Shape
 
@@ -72,10 +73,26 @@ def _kept_array(batch: Batch, column: str, kind: Any) -> Any:
 
 
 def _array(cells: list[Any], kind: Any) -> Any:
-    if kind != pa.string():
-        return pa.array(cells, kind)
-    texts = [cell if cell is None or type(cell) is str else text_of(cell) for cell in cells]
-    try:
-        return pa.array(texts, kind)
-    except UnicodeEncodeError:
-        return pa.array([text and encodable(text) for text in texts], kind)
+    """Built from buffers, because `pa.array` imports pandas wherever that is installed."""
+    present = np.array([cell is not None for cell in cells], bool)
+    buffers, children = [np.packbits(present, bitorder="little")], None
+    if pa.types.is_string(kind):
+        encoded = [text.encode(errors="backslashreplace") for text in texts_in(cells)]
+        buffers += [_offsets(encoded), np.frombuffer(b"".join(encoded), np.uint8)]
+    elif pa.types.is_list(kind):
+        lists = [cell or () for cell in cells]
+        buffers.append(_offsets(lists))
+        children = [_array([item for items in lists for item in items], kind.value_type)]
+    elif pa.types.is_boolean(kind):
+        buffers.append(np.packbits(np.array(cells, bool), bitorder="little"))
+    elif kind in (pa.int64(), pa.float64()):
+        buffers.append(np.array([cell or 0 for cell in cells], str(kind)))
+    else:
+        return pa.nulls(len(cells), kind)  # A column that only another input has.
+    return pa.Array.from_buffers(
+        kind, len(cells), list(map(pa.py_buffer, buffers)), children=children
+    )
+
+
+def _offsets(items: Sequence[Sized]) -> Any:
+    return np.cumsum([0, *map(len, items)]).astype(np.int32)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
@@ -45,8 +45,9 @@ class JsonBatch(Batch):
 def _flattened(record: Record, prefix: str, depth: int, name: str) -> Iterator[tuple[str, Any]]:
     if depth > limits.MAX_NESTING:
         raise limits.too_deep(name)
+    clashing = {key.partition(".")[0] for key in record if "." in key}
     for key, value in record.items():
-        if type(value) is dict and value and not any(k.startswith(f"{key}.") for k in record):
+        if type(value) is dict and value and key not in clashing:
             yield from _flattened(value, f"{prefix}{key}.", depth + 1, name)
         else:
             yield prefix + key, value
@@ -78,7 +79,8 @@ def read_json_lines(source: Source) -> Table:
             else:
                 yield JsonBatch([_as_record(v, source.name) for v in values], None, source.name)
 
-    return _table(source, "jsonl", read)
+    first = next(filter(len, read()), None)
+    return Table(source.name, "jsonl", first.columns if first else [], read, source.notes)
 
 
 def _name_the_fault(lines: list[str], first: int, name: str) -> None:
@@ -110,11 +112,6 @@ def read_json(source: Source) -> Table:
     return Table(
         source.name, "json", columns, lambda: iter(batches), source.notes, row_count=len(records)
     )
-
-
-def _table(source: Source, format: str, read: Callable[[], Iterator[Batch]]) -> Table:
-    first = next(filter(len, read()), None)
-    return Table(source.name, format, first.columns if first else [], read, source.notes)
 
 
 def _values(text: str, name: str, first_line: int) -> list[Any]:

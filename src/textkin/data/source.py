@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from textkin.data import limits
 from textkin.errors import InputError
@@ -19,8 +19,10 @@ BLOCK_BYTES = 1 << 20
 PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 _PACKERS = {rb"\x1f\x8b\x08": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
-# A NUL may be half of a UTF-16 character, and ESC $ starts ISO-2022 text.
-_TELLING_BYTE = re.compile(rb"[\x80-\xff\x00]|\x1b\$")
+_JAPANESE_ESCAPE = b"\x1b$B"
+_TELLING_BYTE = re.compile(rb"[\x80-\xff]|\x1b\$B")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|\x1b(?![$(])")
+_MOST_BLOCK_LINES = 32_768
 _EVIDENCE_BYTES = 100_000
 
 
@@ -100,7 +102,7 @@ class Source:
         """Decoded blocks. ASCII reads alike in every encoding, so the choice waits for more."""
         blocks, line = self.blocks(), 1
         for block in blocks if self.encoding is None else ():
-            if block.isascii() and b"\x00" not in block and b"\x1b$" not in block:
+            if block.isascii() and _is_bytewise(block) and _JAPANESE_ESCAPE not in block:
                 line += block.count(b"\n")
                 yield block.decode("ascii")
                 continue
@@ -130,7 +132,9 @@ class Source:
             # A final CR may be half of a CRLF.
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
             if end:
-                yield _split_lines("".join([*unfinished, text[:end]]))
+                lines = _split_lines("".join([*unfinished, text[:end]]))
+                for start in range(0, len(lines), _MOST_BLOCK_LINES):
+                    yield lines[start : start + _MOST_BLOCK_LINES]
                 unfinished = []
             unfinished.append(text[end:])
             limits.check_document(sum(map(len, unfinished)), self.name)
@@ -147,9 +151,9 @@ def _split_lines(text: str) -> list[str]:
 class _Counted:
     """A stream whose first bytes can be seen without seeking, and which counts what is read."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.head: bytes = file.read(16)
+        self.head = file.read(16)
         self.count = 0
 
     def read(self, size: int) -> bytes:
@@ -170,12 +174,20 @@ def checked_encoding(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
+def _is_bytewise(data: bytes) -> bool:
+    """Whether a byte 10 is a line end, as it need not be in UTF-16 or in a binary file."""
+    head = data[:4096]
+    controls = len(_CONTROL_BYTE.findall(head.replace(b"\x1b", b"")))
+    return head[:2] not in (b"\xff\xfe", b"\xfe\xff") and controls <= max(8, len(head) / 20)
+
+
 def detect_encoding(data: bytes, name: str) -> str:
     """Ask chardet, showing it the lines that are more than ASCII."""
     import chardet
 
-    if b"\x00" not in data[:1000]:
+    if _is_bytewise(data):
         data = b"\n".join(islice(filter(_TELLING_BYTE.search, data.split(b"\n")), 2_000))
+        data = _CONTROL_BYTE.sub(b"", data)  # A few colour codes must not pass for binary.
         first = _TELLING_BYTE.search(data)
         data = data[max(0, first.start() - 1000) if first else 0 :]
     found = chardet.detect(

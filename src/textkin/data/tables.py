@@ -47,11 +47,10 @@ def open_table(
         return read_folder(Path(source), options)
     opened = Source(source, options.encoding)
     format = options.format or _format_of(opened)
-    expected = [name for name in expected if not name.isdigit()]
     if format in ("xlsx", "ods"):
         from textkin.data.workbooks import read_workbook
 
-        return read_workbook(opened, options, expected)
+        return read_workbook(opened, options, [name for name in expected if not name.isdecimal()])
     if format == "parquet":
         from textkin.data.parquet import read_parquet
 

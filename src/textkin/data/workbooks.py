@@ -15,6 +15,7 @@ from textkin.data.batches import SAMPLE_ROWS, Batch, ReadOptions, Table
 from textkin.data.cells import texts_in
 from textkin.data.display import excerpt, listed
 from textkin.data.header import find_layout
+from textkin.data.profile import Profile
 from textkin.data.source import Source
 from textkin.errors import InputError
 
@@ -88,8 +89,8 @@ def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | N
         )
     if worker.returncode:
         raise InputError(
-            f"{name} cannot be read within {limits.MAX_WORKBOOK_MEMORY:,} bytes of memory, the "
-            "limit for a workbook. Clear stray cells far from the table, or save the sheet as CSV."
+            f"{name} is damaged, or needs over {limits.MAX_WORKBOOK_MEMORY:,} bytes of memory, "
+            "the limit. Clear stray cells far from the table, or save the sheet as CSV."
         )
     sheets: dict[str, Grid | None] = pickle.loads(worker.stdout)
     return sheets
@@ -108,10 +109,13 @@ def _likeliest_sheet(sheets: dict[str, Grid], expected: Sequence[str], name: str
 
 
 def _rank(grid: Grid, expected: Sequence[str]) -> tuple[bool, ...]:
-    columns = find_layout(_as_text(grid[:100]), "A sheet", None, expected).columns
+    rows = _as_text(grid[:100])
+    columns = find_layout(rows, "A sheet", None, expected).columns
     wanted = set(map(names.key_of, expected))
-    has_text = any(
-        names.is_named(column, names.BODY_NAMES | names.TITLE_NAMES) for column in columns
-    ) or bool(wanted & set(map(names.key_of, columns)))
-    # A short key to the labels may have better column names than the data beside it.
-    return len(grid) > 1, len(grid) > 30, has_text, len(columns) > 1 and len(grid) > 3, bool(grid)
+    named = any(
+        names.is_named(column, names.BODY_NAMES | names.TITLE_NAMES)
+        or names.key_of(column) in wanted
+        for column in columns
+    )
+    has_text = named or any(Profile.of(cells).is_prose for cells in zip(*rows, strict=True))
+    return len(grid) > 1, has_text, named or len(grid) > 10, len(columns) > 1, bool(grid)

@@ -54,7 +54,7 @@ class XlsxSink:
     def _write_row(self, cells: Sequence[Any]) -> None:
         if self._row >= self._sheet.xls_rowmax or len(cells) > self._sheet.xls_colmax:
             raise InputError(
-                "A workbook holds at most 1,048,576 rows and 16,384 columns. Write .csv or .parquet."
+                "A workbook holds at most 1,048,576 rows and 16,384 columns. Write .csv instead."
             )
         for column, cell in enumerate(cells):
             self._write_cell(column, cell)
