@@ -14,7 +14,7 @@ from textkin.data.dialects import (
     in_prose,
     one_column,
 )
-from textkin.data.header import find_layout, header_evidence
+from textkin.data.header import find_layout, header_evidence, known_names
 from textkin.data.profile import Profile
 from textkin.data.rows import RowParser
 from textkin.data.source import Source
@@ -82,7 +82,10 @@ def _is_table(
     """Whether the delimiter parts columns, and is not just punctuation in lines of text."""
     rows = [row for row in trial.rows if len(row) >= trial.width]
     known = {names.key_of(name) for name in expected}
-    named = sum(names.is_known(cell) or names.key_of(cell) in known for cell in rows[0])
+    tally = [len(known_names(row, known)) for row in rows[:20]]
+    if max(tally) > 1:
+        rows = rows[tally.index(max(tally)) :]  # Past any title.
+    named = len(known_names(rows[0], known))
     punctuation = in_prose(trial)
     if stated and (named or not punctuation):
         return True

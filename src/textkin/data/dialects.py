@@ -169,8 +169,9 @@ def _quotes_singly(trial: Trial) -> bool:
     wrapped = [
         [cell for cell in row if len(cell) > 1 and cell[0] == cell[-1] == "'"] for row in trial.rows
     ]
-    doubled = any("''" in cell[1:-1] for row in wrapped for cell in row)
-    return doubled or sum(map(bool, wrapped)) * 2 >= len(wrapped)
+    doubled = any(re.search(r"\w''\w", cell) for row in wrapped for cell in row)
+    nearly_all = sum(map(bool, wrapped)) >= max(3, 0.75 * len(wrapped))
+    return doubled or nearly_all or len(wrapped[0]) > 1
 
 
 def _is_padded(delimiter: str, lines: list[str]) -> bool:

@@ -37,7 +37,7 @@ def find_layout(rows: Rows, name: str, header: bool | None, expected: Sequence[s
         header = titles > 0 or is_header(rows[top], rows[top + 1 :], known)
         if not header:
             notes.append(f"{name} seems to have no header: its first row is data (or --header).")
-        elif not _known_names(rows[top], known):
+        elif not known_names(rows[top], known):
             notes.append(f"Took the first row of {name} as its header (or --no-header).")
     if header:
         return Layout(column_names(rows[top]), True, top + 1, notes)
@@ -49,7 +49,7 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _known_names(row: Sequence[str], known: set[str]) -> list[int]:
+def known_names(row: Sequence[str], known: set[str]) -> list[int]:
     return [
         place
         for place, cell in enumerate(row)
@@ -63,14 +63,14 @@ def _top_row(rows: Rows, known: set[str]) -> int:
     if not used:
         return len(rows)
     first = rows[used[0]]
-    if _filled(first) > 1 and len(_known_names(first, known)) * 2 > _filled(first):
+    if _filled(first) > 1 and len(known_names(first, known)) * 2 > _filled(first):
         return used[0]
     widest = 0
     for before, place in pairwise(used[:_MOST_TITLE_ROWS]):
         row = rows[place]
         widest = max(widest, _filled(rows[before]))
-        named = len(_known_names(row, known))
-        apart = place > before + 1 and not _known_names(first, known)
+        named = len(known_names(row, known))
+        apart = place > before + 1 and not known_names(first, known)
         stands_out = _filled(row) > widest or named > 1 or (apart and _filled(row) > 1)
         if stands_out and _is_plainly_header(row, rows[place + 1 :], known):
             return place
@@ -93,8 +93,9 @@ def is_header(row: Sequence[str], below: Rows, known: set[str]) -> bool:
 
 def header_evidence(row: Sequence[str], below: Rows, known: set[str]) -> int:
     """Above zero if the row's cells differ from their columns as names differ from values."""
-    below = [other for other in below[:500] if other != row]
-    named = _known_names(row, known)
+    named = known_names(row, known)
+    # Files joined end to end repeat their header.
+    below = [other for other in below[:500] if other != row or len(named) < 2]
     evidence = 0
     for place, cell in enumerate(row[:100]):
         column = Profile.of([other[place][:200].lower() for other in below if place < len(other)])

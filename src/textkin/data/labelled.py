@@ -106,15 +106,20 @@ def _read_table(
         )
     if not (choice.text and choice.label):
         table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.")
+    texts = [text for batch in batches for text in texts_of(batch, text_columns)]
+    cells = [cell for batch in batches for cell in batch.cells(label)]
+    if label in cells:  # Files joined end to end repeat their header, which is no class.
+        header = ("\n".join(text_columns), label)
+        cells = [None if row == header else row[1] for row in zip(texts, cells, strict=True)]
     times = strings(time)
     if times:
         # An unlabelled row, such as a line of totals, needs no time of its own.
-        labels = strings(label) or []
-        stand_in = next(compress(times, labels), "0")
-        times = [cell if has else stand_in for cell, has in zip(times, labels, strict=True)]
+        labelled = [cell not in (None, "") for cell in cells]
+        stand_in = next(compress(times, labelled), "0")
+        times = [cell if has else stand_in for cell, has in zip(times, labelled, strict=True)]
     return Labelled(
-        texts=[text for batch in batches for text in texts_of(batch, text_columns)],
-        labels=[cell for batch in batches for cell in batch.cells(label)],
+        texts=texts,
+        labels=cells,
         ids=strings(id_column),
         groups=strings(group),
         times=parse_times(times, f"Column '{time}' of {table.name}") if times else None,

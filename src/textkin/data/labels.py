@@ -124,7 +124,9 @@ def refuse_text_as_labels(
     rows, share = len(given), len(new) / max(len(given), 1)
     words = Profile.of([str(label) for label in given]).words
     sample = Profile.of(texts[:: len(texts) // 1000 + 1])
-    swapped = rows >= 4 and share == 1 and words > sample.words and sample.variety <= 0.7
+    swapped = (
+        rows >= 4 and share == 1 and words >= 2 * max(sample.words, 1) and sample.variety <= 0.7
+    )
     if swapped or (rows >= 20 and share > 0.5 and words >= 5) or (rows >= 50 and share > 0.9):
         raise InputError(
             f"{where} has {len(classes):,} different values in {len(labels):,} rows, so it looks "

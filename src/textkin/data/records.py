@@ -136,6 +136,8 @@ def _rows_in(document: Any, name: str) -> list[Any]:
     """The rows of a list, of an object that wraps one, or of an object of columns."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if isinstance(document.get("text"), str):
+        return [document]
     parts = list(document.values())
     if isinstance(header := document.get("columns"), list) and _is_list_of(
         document.get("data"), list

@@ -1,7 +1,7 @@
 """Unpacks a workbook's cells in a process of its own, under a memory cap.
 
 The library holds each sheet as a full grid and aborts when memory runs out, so a small file with
-two distant cells would otherwise end the caller. This script imports nothing from textkin.
+two distant cells could otherwise end the caller. This script imports nothing from textkin.
 """
 
 import io
@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-DAMAGED, LOCKED = 3, 4
+TOO_LARGE, DAMAGED, LOCKED = 1, 3, 4
 """Exit statuses. Any other failure is taken as a lack of memory."""
 
 
@@ -28,15 +28,19 @@ def sheets_of(content: bytes, wanted: str | None) -> dict[str, list[list[Any]] |
         chosen += [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
         chosen += [name for position, name in enumerate(names, 1) if str(position) == wanted]
         del chosen[1:]
-    return {name: _rows(book.get_sheet_by_name(name)) if name in chosen else None for name in names}
+    return {name: _rows(book, name) if name in chosen else None for name in names}
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(book: Any, name: str) -> list[list[Any]]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows: list[list[Any]] = sheet.to_python()
     top, left = sheet.start or (0, 0)
-    merges = []
-    with suppress(Exception):  # Not every format records them.
-        merges = list(sheet.merged_cell_ranges)
     # A cell that is merged down a column speaks for each row that it spans.
     for (first, column), (last, right) in merges:
         if column == right and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
@@ -59,8 +63,8 @@ def main() -> int:
         pickle.dump(sheets_of(content, wanted), sys.stdout.buffer)
     except PasswordError:
         return LOCKED
-    except (CalamineError, OSError, ValueError, OverflowError):
-        return DAMAGED
+    except (CalamineError, OSError, ValueError, OverflowError) as error:
+        return TOO_LARGE if "limit" in str(error) else DAMAGED
     return 0
 
 
