@@ -15,7 +15,7 @@ _TASK = 256  # Queries in a thread's task.
 _GROUP = 16  # Queries that share each reading of the full rows.
 _BLOCK = 16384  # Documents summed at a time, so that a query's sums stay in cache. A power of 2.
 _TILE = 512  # Documents whose part of the full rows stays in cache for a whole group.
-_RUN = 32  # Sums tested at once against the threshold.
+_RUN = 64  # Sums tested at once against the threshold.
 
 # A neighbour is one int64: its similarity's bits above `_LAST_ROW - row`. Larger is nearer.
 _LAST_ROW = 2**31 - 1
@@ -75,7 +75,7 @@ class Index(NamedTuple):
                 np.empty(size, np.float32),
                 np.empty((group, 3), np.int64),
             )
-            sums = np.empty((group, min(postings.width, _BLOCK) + _RUN), np.float32)
+            sums = np.empty((group, min(postings.width, _BLOCK)), np.float32)
             _search(
                 postings, queries, first, last, plan, sums, np.empty((group, k), np.int64), found
             )
@@ -201,28 +201,27 @@ def _add_short_rows(postings: Sparse, plan: _Plan, slot: int, block_end: int, su
 
 @inlined
 def _keep_largest(sums: Floats, block: int, size: int, heap: Offsets) -> None:
-    for place in range(size, size + _RUN):
-        sums[place] = 0
-    threshold = _similarity(heap[0])
     for run in range(0, size, _RUN):
-        passed = False
-        for step in range(_RUN):
-            passed |= sums[np.uint64(run + step)] > threshold
-        if not passed:
+        # With a constant length, the first loop is unrolled and then no longer vectorised.
+        places = range(np.uint64(run), np.uint64(min(run + _RUN, size)))
+        largest = np.int32(0)
+        for place in places:
+            largest = max(largest, _bits(sums[place]))
+        threshold = heap[0] >> 32
+        if largest <= threshold:
             continue
-        for place in range(run, run + _RUN):
-            similarity = sums[np.uint64(place)]
-            if similarity > threshold:
-                bits = np.int64(np.float32(similarity).view(np.int32))
-                _replace_least(heap, len(heap), bits << 32 | _LAST_ROW - (block + place))
-                threshold = _similarity(heap[0])
+        for place in places:
+            if _bits(sums[place]) > threshold:
+                key = (np.int64(_bits(sums[place])) << 32) | (_LAST_ROW - block - np.int64(place))
+                _replace_least(heap, len(heap), key)
+                threshold = heap[0] >> 32
 
 
 @inlined
 def _empty_heap(heap: Offsets, found: Neighbors, query: int) -> None:
     for place in range(len(heap) - 1, -1, -1):
         found.rows[query, place] = _LAST_ROW - (heap[0] & 0xFFFFFFFF)
-        found.similarities[query, place] = _similarity(heap[0])
+        found.similarities[query, place] = np.int32(heap[0] >> 32).view(np.float32)
         _replace_least(heap, place, heap[place])
 
 
@@ -240,5 +239,6 @@ def _replace_least(heap: Offsets, size: int, key: int | np.int64) -> None:
 
 
 @inlined
-def _similarity(key: int) -> np.float32:
-    return np.int32(key >> 32).view(np.float32)
+def _bits(similarity: np.float32) -> np.int32:
+    """Positive floats keep their order as integers, whose maximum vectorises."""
+    return np.float32(similarity).view(np.int32)

@@ -1,0 +1,1 @@
+"""scikit-learn estimators: thin fronts over the code that training uses."""
