@@ -45,7 +45,7 @@ class _NeighborClassifier(MatrixClassifier):
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Ints] | Ints:
-        """Cosine distances and training rows, nearest first, in at most one column for each row.
+        """Cosine distances and training rows, nearest first, and no more than were fitted.
 
         A row at distance 1 or more is no neighbour: the list is padded with row -1 at distance 1.
         By default there are `n_neighbors`, or 5 for a rule without that parameter.
