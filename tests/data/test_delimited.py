@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textkin.data import limits, source
+from textkin.data.cells import unguarded
 from textkin.data.tables import open_table
 from textkin.errors import InputError
 
@@ -53,6 +54,7 @@ def test_ordinary_forms_read_like_the_clean_file(saved, rows_of, content, name):
 
 
 cells = st.text(st.sampled_from("ab 7é猫,;|\t\"'\\\n\r\x1b\u2028"), max_size=12)
+cells = cells.filter(lambda cell: unguarded([cell]) == [cell])  # The guard has its own tests.
 
 
 @settings(max_examples=300)
@@ -92,6 +94,11 @@ def test_two_bare_quotes_in_a_tsv_do_not_pair_up(saved, rows_of):
     assert rows_of(saved("\n".join(map("\t".join, rows)), "data.tsv")) == rows
 
 
+def test_a_stray_quote_leaves_the_quoted_cells_beside_it_alone(saved, rows_of):
+    path = saved('text,label\n"Hello" she said,"a, b"\n"late, again" ,c\n')
+    assert rows_of(path)[1:] == [['"Hello" she said', "a, b"], ["late, again", "c"]]
+
+
 def test_backslash_escaped_quotes(saved, rows_of):
     assert rows_of(saved('text,label\n"say \\"hi\\", ok",a\n'))[1] == ['say "hi", ok', "a"]
 
@@ -129,8 +136,8 @@ def test_flags_overrule_the_header_guess(saved, rows_of):
 
 
 def test_one_column_keeps_its_commas_and_its_empty_texts(saved, rows_of):
-    path = saved('text\nlate, again\n\n"two\nlines"\nyes, no\n\n')
-    assert rows_of(path) == [["text"], ["late, again"], [""], ["two\nlines"], ["yes, no"]]
+    path = saved('text\nlate, again\n\n"two\nlines"\nyes, \uffff\n\n')
+    assert rows_of(path) == [["text"], ["late, again"], [""], ["two\nlines"], ["yes, \uffff"]]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ def test_the_label_is_found_in_a_file_sorted_by_it(table):
     ("columns", "message"),
     [
         ({"subject": TEXTS, "body": TEXTS, "label": LABELS}, "--text subject --text body"),
+        ({"question": TEXTS, "reply": [f"we fixed it, {t}" for t in TEXTS]}, "question, reply"),
         ({"a": TEXTS, "b": TEXTS[::-1], "c": LABELS}, "--text a --text b"),
         (
             {"text": TEXTS, "team": LABELS, "urgency": list("abab")},

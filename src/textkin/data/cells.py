@@ -1,6 +1,7 @@
 """Single cells: their text, and the guard that keeps a spreadsheet from running one."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from datetime import date, time
@@ -27,6 +28,8 @@ def text_of(cell: Any) -> str:
         return cell
     if cell is None or cell != cell:
         return ""
+    if type(cell) in (float, int):
+        return repr(cell)
     if isinstance(cell, bool | list | tuple | dict):
         return json_of(cell)
     if isinstance(cell, bytes):
@@ -35,7 +38,7 @@ def text_of(cell: Any) -> str:
 
 
 def texts_in(cells: Sequence[Any]) -> list[str]:
-    return [cell if type(cell) is str else text_of(cell) for cell in cells]
+    return [c if type(c) is str else "" if c is None else text_of(c) for c in cells]
 
 
 def encodable(text: str) -> str:
@@ -52,7 +55,9 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonabl
 
 def json_of(cell: Any) -> str:
     """Strict JSON, which has no NaN or infinity: they become null."""
-    if isinstance(cell, Decimal):
+    if cell is None:
+        return "null"
+    if type(cell) in (int, Decimal) or (type(cell) is float and math.isfinite(cell)):
         return str(cell)
     try:
         return _encode(cell)

@@ -111,10 +111,10 @@ def _plausible_texts(columns: list[str], sample: Sample) -> list[str]:
     ]
     bodies = [c for c in full if names.is_named(c, names.BODY_NAMES)]
     titles = [c for c in full if names.is_named(c, names.TITLE_NAMES)]
-    if not bodies and prose:
-        # Names of people and places are a few words long too.
-        longest = max(profiles[c].words for c in prose)
-        bodies = [c for c in prose if profiles[c].words >= min(4, longest / 2)]
+    # Names of people and places are a few words long too.
+    longest = max((profiles[c].words for c in prose), default=0)
+    enough = max(4, longest / 2) if bodies else min(4, longest / 2)
+    bodies += [c for c in prose if profiles[c].words >= enough]
     named = [c for c in columns if names.is_named(c, names.BODY_NAMES | names.TITLE_NAMES)]
     return [c for c in columns if c in bodies or c in titles] or named or full
 

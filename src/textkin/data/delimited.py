@@ -52,9 +52,9 @@ def read_delimited(
 
     def read() -> Iterator[Batch]:
         parser = RowParser(table, trial, lines)
-        for rows in parser.blocks(source.lines(), skipped):
-            cells = [list(c) if is_tsv else unguarded(c) for c in zip(*rows, strict=True)]
-            yield Batch(dict(zip(columns, cells, strict=False)), all_text=True)
+        for cells in parser.columns(source.lines(), skipped):
+            cells = cells if is_tsv else list(map(unguarded, cells))
+            yield Batch(dict(zip(columns, cells, strict=True)), all_text=True)
 
     source.notes += layout.notes
     table = Table(source.name, "tsv" if is_tsv else "csv", columns, read, source.notes)

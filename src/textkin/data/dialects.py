@@ -42,6 +42,15 @@ class Dialect:
         """A line's cells, with quotes taken as ordinary characters."""
         return line.rstrip("\r\n").split(self.delimiter)
 
+    def split_loosely(self, line: str) -> list[str]:
+        """A line's cells, with quotes taken as marks only where they wrap a whole cell."""
+        mark, quote = re.escape(self.delimiter), self.quote or '"'
+        wrapped = f"{quote}((?:[^{quote}]|{quote * 2})*+){quote} *"
+        cells = re.findall(
+            f"{wrapped}{mark}|([^{mark}]*){mark}", line.rstrip("\r\n") + self.delimiter
+        )
+        return [inside.replace(quote * 2, quote) or bare for inside, bare in cells]
+
 
 @dataclass(frozen=True)
 class Trial:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textkin.data.batches import Batch, Table
-from textkin.data.cells import texts_in
+from textkin.data.cells import encodable, texts_in
 from textkin.data.parquet import ArrowBatch
 from textkin.data.sinks import Added, Shape
 
@@ -21,7 +21,7 @@ _ROW_GROUP_BYTES = 32 << 20
 def parquet_sink(path: Path, shape: Shape, tables: Sequence[Table]) -> Iterator["ParquetSink"]:
     types = [_kept_type(column, tables) for column in shape.kept]
     types += map(_type_of, shape.added.values())
-    schema = pa.schema(zip(shape.names, types, strict=True))
+    schema = pa.schema(zip(map(encodable, shape.names), types, strict=True))
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         sink = ParquetSink(writer, shape)
         yield sink

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from itertools import chain
 
 from textkin.data import limits
 from textkin.data.batches import Table
@@ -29,23 +30,23 @@ class RowParser:
         uneven = any(line.count("\t") != trial.width - 1 for line in head if line.strip())
         return trial.fit == 1 and (uneven or any('""' in line for line in head))
 
-    def blocks(self, blocks: Iterator[list[str]], skipped: int) -> Iterator[list[list[str]]]:
+    def columns(self, blocks: Iterator[list[str]], skipped: int) -> Iterator[list[list[str]]]:
+        """For each block of lines, past the first `skipped` lines, its cells by column."""
         waiting: list[str] = []
         retry_size = 0
-        for block in blocks:
+        for block in chain(blocks, [[]]):
             drop = min(skipped, len(block))
             skipped, self.line = skipped - drop, self.line + drop
             waiting += block[drop:]
             # Doubling keeps the work on one very long cell linear.
-            if not retry_size or sum(map(len, waiting)) > retry_size:
-                rows, waiting = self._parse(waiting, final=False)
+            if not block or sum(map(len, waiting)) > retry_size:
+                cells, waiting = self._parse(waiting, final=not block)
                 retry_size = 2 * sum(map(len, waiting))
-                yield rows
-        yield self._parse(waiting, final=True)[0]
+                yield [cells[column :: self.width] for column in range(self.width)]
 
-    def _parse(self, lines: list[str], *, final: bool) -> tuple[list[list[str]], list[str]]:
-        """The whole rows in `lines`, and the lines of an unfinished one."""
-        rows: list[list[str]] = []
+    def _parse(self, lines: list[str], *, final: bool) -> tuple[list[str], list[str]]:
+        """The cells of the whole rows in `lines`, and the lines of an unfinished one."""
+        cells: list[str] = []  # One flat list gives the garbage collector nothing to walk.
         start, width = 0, self.width
         while start < len(lines):
             offset = start
@@ -56,33 +57,34 @@ class RowParser:
                     if end - start > 1 and self._swallows_rows(row, lines[start:end]):
                         raise csv.Error("stray quote")
                     if len(row) == width and any(row) and not self.blanks:
-                        rows.append(row)
+                        cells += row
                     else:
-                        rows += self._mended(row, lines[start], self.line + start)
+                        cells += self._mended(row, lines[start], self.line + start)
                     start = end
             except csv.Error as error:
                 if "end of data" in str(error) and not final:
                     break
-                rows += [[""]] * self.blanks
-                rows.append(self._with_stray_quote(lines[start], self.line + start, str(error)))
+                cells += [""] * self.blanks
+                cells += self._with_stray_quote(lines[start], self.line + start, str(error))
                 start += 1
         self.line += start
-        return rows, lines[start:]
+        return cells, lines[start:]
 
     def _swallows_rows(self, row: list[str], lines: list[str]) -> bool:
         if len(row) == self.width and not self.doubts_quotes:
             return False
         return all(len(self.dialect.split(line)) == self.width for line in lines if line.strip())
 
-    def _mended(self, row: list[str], line: str, number: int) -> list[list[str]]:
+    def _mended(self, row: list[str], line: str, number: int) -> list[str]:
+        """The cells that an uneven or empty row stands for."""
         if self.width == 1 and self.dialect.delimiter == NO_DELIMITER:
             # In a lone column a blank line is an empty text, unless nothing follows it.
             blanks, self.blanks = self.blanks, 0 if row else self.blanks + 1
-            return [[""]] * blanks + [row] if row else []
+            return [""] * blanks + [NO_DELIMITER.join(row)] if row else []
         if not any(map(str.strip, row)):
             return []
         if len(literal := self.dialect.split(line)) == self.width and self.doubts_quotes:
-            return [literal]
+            return literal
         if any(map(str.strip, row[self.width :])) or self.width - len(row) > _MOST_MISSING_CELLS:
             raise InputError(
                 f"{self.table.name}, line {number:,}: {len(row):,} cells where the table has "
@@ -91,15 +93,17 @@ class RowParser:
             )
         if len(row) < self.width:
             self.table.note(f"Some rows of {self.table.name} end early; the rest is read as empty.")
-        return [row[: self.width] + [""] * (self.width - len(row))]
+        return row[: self.width] + [""] * (self.width - len(row))
 
     def _with_stray_quote(self, line: str, number: int, fault: str) -> list[str]:
         where = f"{self.table.name}, line {number:,}"
-        row = self.dialect.split(line)
-        # In a file that quotes its cells, the quote is no stray: the row is broken or cut short.
-        quoted = sum(cell[:1] == self.dialect.quote for cell in row) > 1
+        literal = self.dialect.split(line)
+        row = literal if self.doubts_quotes else self.dialect.split_loosely(line)
+        if len(row) != self.width:
+            row = literal
+        # In a file that quotes its cells, an open quote is no stray: the row is cut short.
         endless = "field limit" in fault or "end of data" in fault
-        broken = not self.doubts_quotes and (quoted or (endless and self.needs_quotes))
+        broken = endless and not self.doubts_quotes and (self.needs_quotes or row != literal)
         if len(row) != self.width or broken:
             if "field limit" in fault:
                 limits.check_document(limits.MAX_DOCUMENT_CHARACTERS + 1, where)

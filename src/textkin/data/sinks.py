@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from json.encoder import encode_basestring
 from typing import Any, Protocol
 
 from textkin.data.batches import Batch
@@ -87,8 +88,9 @@ class JsonLinesSink:
         else:
             kept = self._shape.kept
             fields[:0] = [_fields(kept.get(c, c), batch.cells(c)) for c in batch.columns]
-        rows = (", ".join(filter(None, row)) for row in zip(*fields, strict=True))
-        text = "".join([f"{{{row}}}\n" for row in rows])
+        rows = map(", ".join, zip(*fields, strict=True))
+        # An empty record leaves a comma with nothing before it.
+        text = "".join([f"{{{row.removeprefix(', ')}}}\n" for row in rows])
         self._put(printable_json(text) if self._tty else text)
 
     def _record_bodies(self, batch: JsonBatch, added: list[str]) -> list[str]:
@@ -104,4 +106,4 @@ class JsonLinesSink:
 
 def _fields(name: str, cells: list[Any]) -> list[str]:
     key = f"{json_of(name)}: "
-    return [key + json_of(cell) for cell in cells]
+    return [key + (encode_basestring(c) if type(c) is str else json_of(c)) for c in cells]
