@@ -1,5 +1,6 @@
 """Writes an Excel workbook in which text is only ever text."""
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,10 +25,13 @@ _MOST_CHARACTERS = 32_767
 def xlsx_sink(path: Path, shape: Shape) -> Iterator["XlsxSink"]:
     with TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        book = xlsxwriter.Workbook(path, options)
+        # Packed in memory: on a full disk, an open archive would complain again when collected.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, options)
         try:
             yield XlsxSink(book, shape)
             book.close()
+            path.write_bytes(packed.getbuffer())
         except FileCreateError as error:
             raise error.args[0] from None
         finally:
