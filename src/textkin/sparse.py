@@ -1,13 +1,16 @@
 """The sparse matrix that every kernel takes. It spares prediction the import of SciPy."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Columns, Floats, Mask, Offsets, offsets_of
+from textkin.arrays import Columns, Doubles, Floats, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
+
+_TINY = np.float32(1e-30)
 
 
 class Sparse(NamedTuple):
@@ -25,6 +28,22 @@ class Sparse(NamedTuple):
     @property
     def lengths(self) -> Offsets:
         return np.diff(self.starts)
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether kernels will stay within bounds. Ask it of a loaded matrix."""
+        starts, size = self.starts, len(self.values)
+        if not len(starts) or starts[0] != 0 or starts[-1] != size or len(self.columns) != size:
+            return False
+        rising = bool((starts[1:] >= starts[:-1]).all())
+        return rising and self.width >= 0 and (not size or int(self.columns.max()) < self.width)
+
+    @classmethod
+    def of_lists(cls, rows: Sequence[Sequence[int]], width: int) -> "Sparse":
+        """A 1 at each listed column."""
+        starts = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        columns = np.fromiter(chain.from_iterable(rows), np.uint32, starts[-1])
+        return cls(starts, columns, np.ones(len(columns), np.float32), width)
 
     @classmethod
     def of(cls, matrix: Any) -> "Sparse":
@@ -67,9 +86,24 @@ class Sparse(NamedTuple):
         dense[self.entry_rows(), self.columns] = self.values
         return dense
 
+    def row(self, row: int) -> Columns:
+        """The columns that a row holds."""
+        return self.columns[self.starts[row] : self.starts[row + 1]]
+
     def entry_rows(self) -> Offsets:
         """The row of each stored value."""
         return np.repeat(np.arange(self.height), self.lengths)
+
+    def column_sizes(self) -> Offsets:
+        """How many rows hold each column."""
+        sizes = np.zeros(self.width, np.int64)
+        _count_columns(self.columns, sizes)
+        return sizes
+
+    def row_sums(self) -> Doubles:
+        sums = np.zeros(self.height)
+        _sum_rows(self, sums)
+        return sums
 
     def with_values(self, values: NDArray[np.floating]) -> "Sparse":
         return self._replace(values=values.astype(np.float32, copy=False))
@@ -82,16 +116,29 @@ class Sparse(NamedTuple):
 
     def keep(self, entries: Mask) -> "Sparse":
         """Only the stored values where `entries` is true."""
-        starts = offsets_of(entries.view(np.uint8))[self.starts]
-        return Sparse(starts, self.columns[entries], self.values[entries], self.width)
+        places = np.flatnonzero(entries)
+        starts = np.searchsorted(places, self.starts)
+        return Sparse(starts, self.columns[places], self.values[places], self.width)
 
     def transpose(self) -> "Sparse":
         """Each row of the result has its columns in rising order."""
-        sizes = np.zeros(self.width, np.int64)
-        _count_columns(self.columns, sizes)
-        turned = blank(offsets_of(sizes), self.height)
+        turned = blank(offsets_of(self.column_sizes()), self.height)
         _scatter_columns(self, turned.starts[:-1].copy(), turned)
         return turned
+
+    def times(self, other: "Sparse") -> "Sparse":
+        """The matrix product. Every value must be above zero."""
+        sums, parts, row = np.zeros(other.width, np.float32), [], 0
+        while row < self.height or not parts:
+            # The product's size is not known beforehand, so it is made in pieces.
+            room = 2 * other.width + 1_000_000
+            starts = np.zeros(self.height - row + 1, np.int64)
+            columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+            done = _multiply(self, other, row, sums, Sparse(starts, columns, values, other.width))
+            size = starts[done]
+            parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], other.width))
+            row += done
+        return Sparse.stack(parts)
 
     def unit_rows(self) -> "Sparse":
         """Each row at length 1. A row of zeros stays so."""
@@ -107,7 +154,7 @@ def blank(starts: Offsets, width: int) -> Sparse:
 
 
 @inlined
-def entries(matrix: Sparse, row: int) -> range:
+def entries(matrix: Sparse, row: int | np.integer) -> range:
     """The positions of a row's values: unsigned, so that loops over them vectorise."""
     return range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1]))
 
@@ -129,6 +176,15 @@ def _count_columns(columns: Columns, sizes: Offsets) -> None:
 
 
 @kernel
+def _sum_rows(matrix: Sparse, sums: Doubles) -> None:
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in entries(matrix, row):
+            total += matrix.values[entry]
+        sums[row] = total
+
+
+@kernel
 def _scatter_columns(source: Sparse, next_free: Offsets, out: Sparse) -> None:
     for row in range(len(source.starts) - 1):
         for entry in entries(source, row):
@@ -147,3 +203,22 @@ def _divide_by_row_length(matrix: Sparse, out: Floats) -> None:
         scale = 1.0 / np.sqrt(squares) if squares > 0 else 0.0
         for entry in entries(matrix, row):
             out[entry] = matrix.values[entry] * scale
+
+
+@kernel
+def _multiply(left: Sparse, right: Sparse, first: int, sums: Floats, out: Sparse) -> int:
+    """Rows of the product from `first`, while `out` is sure to have room. Returns how many."""
+    done, filled = 0, np.uint64(0)
+    while done + 1 < len(out.starts) and out.starts[done] + out.width < len(out.values):
+        for entry in entries(left, first + done):
+            for part in entries(right, left.columns[entry]):
+                column = right.columns[part]
+                out.columns[filled] = column
+                filled += np.uint64(sums[column] == 0)
+                sums[column] += max(left.values[entry] * right.values[part], _TINY)
+        out.starts[done + 1] = filled
+        for entry in entries(out, done):
+            out.values[entry] = sums[out.columns[entry]]
+            sums[out.columns[entry]] = 0
+        done += 1
+    return done

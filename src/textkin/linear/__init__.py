@@ -1,0 +1,1 @@
+"""Linear SVM and naive Bayes."""

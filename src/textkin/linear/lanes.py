@@ -1,0 +1,67 @@
+"""Eight float32 values in one register, for kernels.
+
+LLVM does not vectorise a loop over a few classes, nor keep its sums in registers. These
+operations work lane by lane, so they give what the plain loop would, on any CPU.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 8
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_FLOATS = types.float32[::1]
+_operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_TYPE = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, array: Any, place: Any) -> Any:
+    data = context.make_array(_FLOATS)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [place]), _VECTOR.as_pointer())
+
+
+@_operation
+def load(_: Any, array: Any, place: Any) -> Any:
+    """`array[place : place + LANES]`, all of which must exist."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, *arguments), typ=_VECTOR, align=4)
+
+    return _TYPE(_FLOATS, types.int64), build
+
+
+@_operation
+def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, *arguments[:2]), align=4)
+
+    return types.none(_FLOATS, types.int64, _TYPE), build
+
+
+@_operation
+def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
+    """`total + scale * lanes`."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        total, scale, lanes = arguments
+        first = builder.insert_element(_VECTOR(None), scale, ir.IntType(32)(0))
+        scales = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.fadd(total, builder.fmul(scales, lanes))
+
+    return _TYPE(_TYPE, types.float32, _TYPE), build
+
+
+@_operation
+def zeros(_: Any) -> Any:
+    return _TYPE(), lambda *_: _VECTOR(None)

@@ -1,0 +1,93 @@
+"""Makes tables of weights: from the classes that each feature was seen in, and by pruning."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Columns, Floats, Mask, Offsets
+from textkin.jit import kernel
+from textkin.linear.weights import Rows, Shorts, Weights, multiply
+from textkin.sparse import Sparse, entries
+from textkin.threads import run_ranges
+
+_BLOCK = 250_000  # Weights handled at a time.
+_SAMPLE = 100_000  # Weights looked at to choose a floor.
+
+
+class Layout(NamedTuple):
+    """Zero weights, with a place for each entry of a table of classes by features."""
+
+    weights: Weights
+    places: Columns
+
+    @classmethod
+    def of(cls, seen: Sparse, full: Mask) -> "Layout":
+        weights = Weights.zeros(seen.column_sizes(), full, seen.height)
+        places = np.empty(len(seen.columns), np.uint32)
+        _place(seen, weights, weights.begins.copy(), places)
+        return cls(weights, places)
+
+
+def folded(
+    weights: Weights, grams: Sparse, worth: Floats, budget: int, n_jobs: int | None = 1
+) -> Weights:
+    """Weights in which each word's row includes those of its `grams`, the last features.
+
+    Keeps about `budget` weights: the largest, after multiplying by their feature's `worth`.
+    A feature of no worth gets none.
+    """
+    features, width = np.flatnonzero(worth), weights.width
+
+    def rows_of(chosen: Offsets) -> Floats:
+        alone = Sparse.one_hot(chosen, weights.height)
+        return multiply(Rows(alone, grams, 0, weights.height - grams.width, alone.width), weights)
+
+    floor = 0.0
+    if len(features) * width > budget:
+        sample = features[:: 1 + len(features) * width // _SAMPLE]
+        importance = np.abs(rows_of(sample)) * worth[sample, None]
+        floor = float(np.quantile(importance, 1 - budget / (len(features) * width)))
+
+    def prune(first: int, last: int) -> tuple[Shorts, Shorts, Floats, Floats]:
+        block = rows_of(features[first:last])
+        sizes, classes = np.empty(len(block), np.uint16), np.empty(block.size + 1, np.uint16)
+        values = np.empty(block.size + 1, np.float32)
+        size = _prune(block, floor / worth[features[first:last]], sizes, classes, values)
+        return sizes, classes[:size].copy(), values[:size].copy(), block[sizes == width]
+
+    blocks = run_ranges(prune, max(len(features), 1), 1 + _BLOCK // width, n_jobs)
+    kept, classes, values, full_rows = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    sizes = np.zeros(weights.height, np.int64)
+    sizes[features] = kept
+    pruned = Weights.zeros(sizes, sizes == width, width)
+    pruned.classes[: len(classes)], pruned.values[: len(values)] = classes, values
+    pruned.full_rows()[:] = full_rows
+    return pruned
+
+
+@kernel
+def _place(seen: Sparse, weights: Weights, next_free: Columns, places: Columns) -> None:
+    for label in range(len(seen.starts) - 1):
+        for entry in entries(seen, label):
+            feature = seen.columns[entry]
+            if weights.begins[feature] >= len(weights.classes):
+                places[entry] = weights.begins[feature] + label
+            else:
+                places[entry] = next_free[feature]
+                weights.classes[next_free[feature]] = label
+                next_free[feature] += 1
+
+
+@kernel
+def _prune(block: Floats, floors: Floats, sizes: Shorts, classes: Shorts, values: Floats) -> int:
+    """List the weights above their row's floor. A row that keeps many is marked full instead."""
+    filled, width = 0, block.shape[1]
+    for row in range(len(block)):
+        begin = filled
+        for label in range(width):
+            classes[np.uint64(filled)], values[np.uint64(filled)] = label, block[row, label]
+            filled += abs(block[row, label]) > floors[row]
+        sizes[row] = filled - begin
+        if 3 * (filled - begin) >= width:
+            sizes[row], filled = width, begin
+    return filled

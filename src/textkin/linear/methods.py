@@ -1,0 +1,126 @@
+"""The linear methods on vectors taken as given. They are used just as the neighbour rules are."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Floats
+from textkin.errors import InputError
+from textkin.linear.bayes import multinomial
+from textkin.linear.layout import Layout
+from textkin.linear.svm import Problem, fit_svm
+from textkin.linear.weights import LANES, Rows, Weights, multiply, padded
+from textkin.neighbors.votes import Decisions
+from textkin.sparse import Sparse
+from textkin.threads import run_ranges
+
+_FULL_WEIGHTS = 50_000_000  # Past this many, rare terms get weights only for their own classes.
+
+
+class Linear(NamedTuple):
+    weights: Weights
+    bias: Floats
+    per_unit: Floats | None = None  # What each class adds for each unit of any feature.
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.weights.height, self.weights.width
+
+    @property
+    def is_consistent(self) -> bool:
+        by_class = [self.bias] if self.per_unit is None else [self.bias, self.per_unit]
+        return all(values.shape == (self.weights.width,) for values in by_class)
+
+    def scores(self, rows: Rows) -> Floats:
+        scores = multiply(rows, self.weights)
+        scores += self.bias
+        if self.per_unit is not None:
+            scores += np.outer(rows.terms.row_sums(), self.per_unit)
+        return scores
+
+
+class LinearMethod(ABC):
+    @abstractmethod
+    def remember(self, documents: Sparse, targets: Sparse) -> Linear: ...
+
+    def decide(self, memory: Linear, queries: Sparse, n_jobs: int | None = None) -> Decisions:
+        scores = memory.scores(Rows.plain(queries))
+        winners = scores.argmax(axis=1).astype(np.int32)
+        return Decisions(winners, queries.lengths > 0, np.zeros_like(winners), scores)
+
+
+@dataclass(frozen=True)
+class SVM(LinearMethod):
+    """Each class against the rest, with the squared hinge and a regularised intercept.
+
+    >>> documents, targets = Sparse.of([[1, 0], [0, 1]]), Sparse.one_hot(np.array([0, 1]), 2)
+    >>> SVM().decide(SVM().remember(documents, targets), documents).winners.tolist()
+    [0, 1]
+    """
+
+    C: float = 1.0
+    tol: float = 0.02
+    max_iter: int = 1000
+
+    def __post_init__(self) -> None:
+        for name in ("C", "tol", "max_iter"):
+            _check_positive(name, getattr(self, name))
+
+    def remember(self, documents: Sparse, targets: Sparse) -> Linear:
+        if documents.width * targets.width <= _FULL_WEIGHTS:
+            weights = Weights.full(documents.width, targets.width)
+        else:
+            seen = targets.transpose().times(documents)
+            weights = Layout.of(seen, documents.column_sizes() * LANES >= targets.width).weights
+        return Linear(weights, self._fit(documents, targets, weights))
+
+    def coefficients(
+        self, documents: Sparse, targets: Sparse, n_jobs: int | None = None
+    ) -> tuple[Floats, Floats]:
+        """Terms by classes, and the intercepts. Blocks of classes are fitted side by side."""
+        width = targets.width
+        coefficients, intercepts = np.empty((documents.width, width), "f4"), np.empty(width, "f4")
+
+        def fit_block(first: int, last: int) -> None:
+            own = targets.keep((targets.columns >= first) & (targets.columns < last))
+            own = own._replace(columns=own.columns - np.uint32(first), width=last - first)
+            weights = Weights.full(documents.width, own.width)
+            intercepts[first:last] = self._fit(documents, own, weights)
+            coefficients[:, first:last] = weights.full_rows()
+
+        pairs = -(-width // 192)
+        run_ranges(fit_block, width, padded(-(-width // (2 * pairs))), n_jobs)
+        return coefficients, intercepts
+
+    def _fit(self, documents: Sparse, targets: Sparse, weights: Weights) -> Floats:
+        gains, costs = np.ones(documents.width, "f4"), np.full(targets.width, self.C, "f4")
+        problem = Problem(Rows.plain(documents), targets, gains, costs, float(self.C), 1.0, False)
+        return fit_svm(problem, weights, self.max_iter, self.tol)
+
+
+@dataclass(frozen=True)
+class NaiveBayes(LinearMethod):
+    """Multinomial naive Bayes, with `alpha` added to each term's sum in each class."""
+
+    alpha: float = 0.01
+
+    def __post_init__(self) -> None:
+        _check_positive("alpha", self.alpha)
+
+    def remember(self, documents: Sparse, targets: Sparse) -> Linear:
+        members = targets.transpose()
+        sums = members.times(documents)
+        terms = max(1, int(np.count_nonzero(sums.column_sizes())))
+        seen, unseen = multinomial(sums, self.alpha, terms)
+        layout = Layout.of(sums, 2 * sums.column_sizes() > targets.width)
+        layout.weights.values[layout.places] = seen
+        prior = np.log(np.maximum(members.lengths / targets.height, 1e-30))
+        return Linear(layout.weights, prior.astype(np.float32), unseen.astype(np.float32))
+
+
+def _check_positive(name: str, value: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < np.inf:
+        raise InputError(f"{name} must be a number above 0, not {value!r}.")

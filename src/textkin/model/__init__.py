@@ -1,0 +1,1 @@
+"""Folds, fusion, confidence, evidence and the model file."""

@@ -1,0 +1,80 @@
+"""What a model says of some texts, in class numbers and before any promise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Floats, Ints, Mask
+from textkin.model.confidence import Gauge
+from textkin.model.promise import Calibration
+from textkin.model.shortlist import Shortlist, Verdict, holds
+from textkin.sparse import Sparse
+
+
+class Answers(NamedTuple):
+    verdict: Verdict
+    guessed: Mask  # Rows by listed classes. With one label a row, the first alone.
+    confidence: Floats  # That the whole guess is right.
+    on_topic: Floats
+
+    @classmethod
+    def of(cls, verdict: Verdict, gauge: Gauge, cut: float | None) -> "Answers":
+        """`cut` is the chance at which each of several labels is given; None for one label."""
+        guessed, chances = guess(verdict.listed, cut)
+        answers = cls(verdict, guessed, *gauge.read(verdict, chances))
+        evidence = verdict.familiarity.evidence
+        if not evidence.all():  # With nothing to go by, guess the commonest class.
+            verdict.listed.classes[~evidence] = np.arange(verdict.listed.classes.shape[1])
+            verdict.listed.chances[~evidence] = 0
+            guessed[~evidence, 1:] = False
+        return answers
+
+    @property
+    def classes(self) -> Ints:
+        return self.verdict.listed.classes[:, : self.guessed.shape[1]]
+
+    @property
+    def answerable(self) -> Mask:
+        return self.verdict.familiarity.evidence & self.verdict.decided
+
+    @property
+    def label_confidence(self) -> Floats:
+        """Like `guessed`: what the promise sets its thresholds on."""
+        if self.guessed.shape[1] == 1:
+            return self.confidence[:, None]
+        return self.verdict.listed.chances * self.on_topic[:, None]
+
+    def calibration(self, truth: Sparse, counted: Mask, fresh: bool) -> Calibration:
+        guessed = self.guessed & counted[:, None]
+        given, right = guessed & self.answerable[:, None], holds(truth, self.classes)
+        items = self.label_confidence[given], right[given], self.classes[given]
+        return Calibration.of(*items, int(guessed.sum()), fresh)
+
+
+def guess(listed: Shortlist, cut: float | None) -> tuple[Mask, Floats]:
+    """Which listed classes are guessed, and the chance that exactly those are right."""
+    if cut is None:
+        return np.ones((len(listed.classes), 1), np.bool_), listed.chances[:, 0]
+    guessed = listed.chances >= cut
+    guessed[:, 0] = True
+    return guessed, np.where(guessed, listed.chances, 1 - listed.chances).prod(axis=1)
+
+
+def wholly_right(classes: Ints, guessed: Mask, truth: Sparse) -> Mask:
+    hits = (holds(truth, classes[:, : guessed.shape[1]]) & guessed).sum(axis=1)
+    right: Mask = (hits == guessed.sum(axis=1)) & (hits == truth.lengths)
+    return right
+
+
+def best_cut(listed: Shortlist, truth: Sparse) -> float:
+    """The chance at which to give a label: the best for micro- and macro-F1 together."""
+    right, sizes = holds(truth, listed.classes), truth.column_sizes()
+
+    def worth(cut: float) -> float:
+        guessed = guess(listed, cut)[0]
+        hits = 2 * np.bincount(listed.classes[guessed & right], minlength=truth.width)
+        totals = sizes + np.bincount(listed.classes[guessed], minlength=truth.width)
+        micro, macro = hits.sum() / totals.sum(), (hits / np.maximum(totals, 1))[sizes > 0].mean()
+        return float(micro + macro / 3)  # A few rare labels make macro-F1 the noisier guide.
+
+    return max(np.linspace(0.5, 0.2, 13).tolist(), key=worth) if len(right) else 0.5

@@ -1,0 +1,219 @@
+"""How a model's answers compare with the true labels."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Doubles, Mask
+from textkin.model.examples import Examples, Label, as_targets
+from textkin.model.predictions import Predictions
+from textkin.sparse import Sparse
+
+_BINS, _RESAMPLES, _Z = 15, 200, 1.96
+
+
+class ClassFigures(NamedTuple):
+    """A figure is None where it is undefined, such as the precision of a class never guessed."""
+
+    label: Label
+    rows: int
+    precision: float | None  # This and the next two are of the guesses.
+    recall: float | None
+    f1: float
+    answered: int  # Predictions of this class,
+    answered_precision: float | None  # and the share of them that are right.
+
+
+class Confusion(NamedTuple):
+    truth: Label
+    guess: Label
+    rows: int
+
+
+class Bin(NamedTuple):
+    confidence: float
+    accuracy: float
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Accuracy and F1 are of the guesses; coverage and precision are of the predictions.
+
+    With several labels a row, accuracy is the share of rows whose whole set is right.
+    """
+
+    examples: Examples
+    result: Predictions
+    known_classes: Sequence[Label]
+    promised: float | None = None
+    skipped: int = 0
+
+    def __repr__(self) -> str:
+        names = ("rows", "accuracy", "macro_f1", "coverage", "precision")
+        return f"Evaluation({', '.join(f'{name}={getattr(self, name)}' for name in names)})"
+
+    def __getitem__(self, name: str) -> Any:
+        return self.as_dict()[name]
+
+    @property
+    def rows(self) -> int:
+        return len(self.examples)
+
+    @cached_property
+    def unknown_labels(self) -> dict[Label, int]:
+        """The true labels that the model was never taught, and their rows. They count as wrong."""
+        return self.examples.unknown_labels(self.known_classes)
+
+    @cached_property
+    def classes(self) -> list[Label]:
+        return [*self.known_classes, *self.unknown_labels]
+
+    @cached_property
+    def right(self) -> Mask:
+        """Whether each row's guess is right."""
+        hits, guesses = self._hits.lengths, self._guesses.lengths
+        right: Mask = (hits == guesses) & (hits == self._truth.lengths)
+        return right
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.mean())
+
+    @property
+    def micro_f1(self) -> float:
+        return 2 * len(self._hits.values) / (len(self._truth.values) + len(self._guesses.values))
+
+    @property
+    def macro_f1(self) -> float:
+        """Over the classes that are true of, or guessed for, some row."""
+        return self._macro_f1(np.ones(self.rows))
+
+    @property
+    def coverage(self) -> float:
+        return float((self._predictions.lengths > 0).mean())
+
+    @property
+    def precision(self) -> float | None:
+        return _share(len(self._right_predictions.values), len(self._predictions.values))
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        rate, spread = self.accuracy, _Z**2 / self.rows
+        half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
+        low, high = ((rate + spread / 2 + side) / (1 + spread) for side in (-half, half))
+        return max(low, 0.0), min(high, 1.0)
+
+    @cached_property
+    def macro_f1_interval(self) -> tuple[float, float]:
+        """By the Bayesian bootstrap, at 95%, and no narrower than the accuracy's."""
+        generator, (low, high) = np.random.RandomState(0), self.accuracy_interval
+        scores = [self._macro_f1(generator.exponential(size=self.rows)) for _ in range(_RESAMPLES)]
+        half, centre = _Z * float(np.std(scores)), self.macro_f1
+        below, above = max(half, self.accuracy - low), max(half, high - self.accuracy)
+        return max(centre - below, 0.0), min(centre + above, 1.0)
+
+    @cached_property
+    def per_class(self) -> list[ClassFigures]:
+        tables = (
+            self._truth,
+            self._guesses,
+            self._hits,
+            self._predictions,
+            self._right_predictions,
+        )
+        columns = zip(
+            self.classes, *(table.column_sizes().tolist() for table in tables), strict=True
+        )
+        return [
+            ClassFigures(
+                label,
+                rows,
+                _share(hits, guesses),
+                _share(hits, rows),
+                2 * hits / (rows + guesses),
+                answered,
+                _share(answered_right, answered),
+            )
+            for label, rows, guesses, hits, answered, answered_right in columns
+            if rows + guesses
+        ]
+
+    @cached_property
+    def confusions(self) -> list[Confusion]:
+        """Commonest first. With several labels: each missed one against each wrongly guessed."""
+        pairs: Counter[tuple[int, int]] = Counter()
+        for row in np.flatnonzero(~self.right).tolist():
+            true, guessed = set(self._truth.row(row).tolist()), set(self._guesses.row(row).tolist())
+            pairs.update((missed, wrong) for missed in true - guessed for wrong in guessed - true)
+        return [Confusion(self.classes[a], self.classes[b], n) for (a, b), n in pairs.most_common()]
+
+    @cached_property
+    def reliability(self) -> list[Bin]:
+        """Rows in fifteen equal ranges of confidence."""
+        confidence = self.result.confidence
+        bins = np.minimum(confidence * _BINS, _BINS - 1).astype(np.int64)
+        members = (bins == number for number in np.unique(bins))
+        return [
+            Bin(float(confidence[rows].mean()), float(self.right[rows].mean()), int(rows.sum()))
+            for rows in members
+        ]
+
+    @property
+    def calibration_error(self) -> float:
+        gaps = (abs(part.confidence - part.accuracy) * part.rows for part in self.reliability)
+        return sum(gaps) / self.rows
+
+    def as_dict(self) -> dict[str, Any]:
+        names = "rows skipped accuracy accuracy_interval macro_f1 macro_f1_interval micro_f1"
+        names += " promised coverage precision calibration_error"
+        return {name: getattr(self, name) for name in names.split()} | {
+            "drift": self.result.drift,
+            "abstentions": dict(Counter(filter(None, self.result.reason))),
+            "unknown_labels": [{"label": a, "rows": n} for a, n in self.unknown_labels.items()],
+            "per_class": [figures._asdict() for figures in self.per_class],
+            "confusions": [confusion._asdict() for confusion in self.confusions[:20]],
+        }
+
+    @cached_property
+    def _truth(self) -> Sparse:
+        return as_targets(self.examples.labels, self.classes)
+
+    @cached_property
+    def _guesses(self) -> Sparse:
+        return as_targets(self.result.guess, self.classes)
+
+    @cached_property
+    def _predictions(self) -> Sparse:
+        return as_targets(self.result.prediction, self.classes)
+
+    @cached_property
+    def _hits(self) -> Sparse:
+        return _in_both(self._guesses, self._truth)
+
+    @cached_property
+    def _right_predictions(self) -> Sparse:
+        return _in_both(self._predictions, self._truth)
+
+    def _macro_f1(self, weights: Doubles) -> float:
+        hits, guesses, truths = (
+            np.bincount(table.columns, np.repeat(weights, table.lengths), table.width)
+            for table in (self._hits, self._guesses, self._truth)
+        )
+        totals = guesses + truths
+        return float((2 * hits[totals > 0] / totals[totals > 0]).mean())
+
+
+def _in_both(some: Sparse, other: Sparse) -> Sparse:
+    own, others = (table.entry_rows() * table.width + table.columns for table in (some, other))
+    return some.keep(np.isin(own, others))
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

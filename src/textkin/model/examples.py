@@ -1,0 +1,140 @@
+"""The labelled rows that a model is made from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from textkin.arrays import Offsets
+from textkin.data.limits import MAX_CLASSES
+from textkin.data.values import as_column, as_labels, as_texts
+from textkin.errors import InputError
+from textkin.sparse import Sparse
+
+Label = Any  # A string, number or truth value. With several labels a row, a list of them.
+
+TRAINING, PINNED, CALIBRATION = "training", "pinned", "calibration"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Columns of equal length."""
+
+    ids: list[str]
+    texts: list[str]
+    labels: list[Label]
+    roles: list[str]
+    groups: list[str | None]
+    times: list[float | None]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __add__(self, other: "Examples") -> "Examples":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Examples(*(own + more for own, more in pairs))
+
+    @classmethod
+    def given(
+        cls, texts: Any, labels: Any, ids: Any = None, groups: Any = None, times: Any = None
+    ) -> "Examples":
+        """Every row as the user gave it. A row without an id gets its number, from 1."""
+        texts = list(as_texts(texts))
+        labels = _as_long(texts, as_labels(labels), "labels")
+        if any(type(label) is list for label in labels):
+            labels = [_as_list(label) for label in labels]
+        names = list(map(str, range(1, len(texts) + 1)))
+        if ids is not None:
+            ids = _as_long(texts, as_column(ids, "ids"), "ids")
+            names = [
+                f"row-{n}" if i in (None, "") else str(i) for n, i in zip(names, ids, strict=True)
+            ]
+        blank: list[Any] = [None] * len(texts)
+        if groups is not None:
+            groups = _as_long(texts, as_column(groups, "groups"), "groups")
+            groups = [None if group in (None, "") else str(group) for group in groups]
+        if times is not None:
+            times = list(map(_as_time, _as_long(texts, as_column(times, "times"), "times")))
+        return cls(names, texts, labels, [TRAINING] * len(texts), groups or blank, times or blank)
+
+    @property
+    def multilabel(self) -> bool:
+        return any(type(label) is list for label in self.labels[:1])
+
+    def take(self, rows: Sequence[int]) -> "Examples":
+        return Examples(*([column[row] for row in rows] for column in vars(self).values()))
+
+    def where(self, kept: Sequence[bool]) -> "Examples":
+        return self if all(kept) else self.take([row for row, keep in enumerate(kept) if keep])
+
+    def labelled(self) -> "Examples":
+        return self.where([label is not None for label in self.labels])
+
+    def with_text(self) -> "Examples":
+        return self.where([bool(text) and not text.isspace() for text in self.texts])
+
+    def unknown_labels(self, classes: Sequence[Label]) -> dict[Label, int]:
+        """The labels that are not among `classes`, and how many rows have each."""
+        known, sizes = set(classes), self._sizes(self.labels)
+        return {label: size for label, size in sizes.items() if label not in known}
+
+    def check_ids(self) -> None:
+        if len(set(self.ids)) < len(self):
+            repeated = Counter(self.ids).most_common(1)[0][0]
+            raise InputError(f"The id {repeated!r} names more than one row. Give each its own.")
+
+    def classes(self, order: Offsets) -> list[Label]:
+        """The commonest first, and equals as they are met in `order`: names play no part."""
+        sizes = self._sizes([self.labels[row] for row in order.tolist()])
+        if len(sizes) > MAX_CLASSES:
+            raise InputError(
+                f"There are {len(sizes):,} different labels, and the limit is {MAX_CLASSES:,}. "
+                "Check that the texts and the labels are not swapped."
+            )
+        if len({type(label) if isinstance(label, str | bool) else Real for label in sizes}) > 1:
+            raise InputError("The labels are of several types. Convert them all with str().")
+        return [label for label, _ in sizes.most_common()]
+
+    def _sizes(self, labels: Sequence[Label]) -> Counter[Label]:
+        return Counter((one for row in labels for one in row) if self.multilabel else labels)
+
+
+def as_targets(labels: Sequence[Label], classes: Sequence[Label]) -> Sparse:
+    """Rows by classes. A row may be one label, a list of them, or None."""
+    numbers = {label: number for number, label in enumerate(classes)}
+    try:
+        return Sparse.one_hot(np.array([numbers[label] for label in labels], "u4"), len(classes))
+    except (KeyError, TypeError):
+        rows = [[numbers[one] for one in _as_list(label) or ()] for label in labels]
+        return Sparse.of_lists(rows, len(classes))
+
+
+def _as_list(label: Label) -> list[Label] | None:
+    labels = list(dict.fromkeys(label)) if type(label) is list else [label]
+    return labels if labels and label is not None else None
+
+
+def _as_long(texts: list[str], column: list[Any], name: str) -> list[Any]:
+    if len(column) != len(texts):
+        raise InputError(
+            f"There are {len(texts):,} texts and {len(column):,} {name}. Give one for each text."
+        )
+    return column
+
+
+def _as_time(value: Any) -> float | None:
+    if value is None or value == "":
+        return None
+    if isinstance(value, Real):
+        return float(value)
+    try:
+        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{value!r} is not a time. Give numbers, dates or ISO strings such as 2026-03-31."
+        ) from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

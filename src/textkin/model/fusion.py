@@ -1,0 +1,202 @@
+"""Trains the default classifier: each member on every fold, then their mix on the held-out rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin import progress
+from textkin.arrays import Floats, Ints, Mask, Offsets, concatenated
+from textkin.linear.methods import Linear
+from textkin.linear.weights import Rows, multiply
+from textkin.model.choice import Prior, fit_choice, mixed
+from textkin.model.folds import Fold, Plan
+from textkin.model.fused import Fused, Panel, margins
+from textkin.model.members import Members, features_of_terms, fit_members
+from textkin.model.settings import Auto
+from textkin.model.shortlist import LISTED, Shortlist, Verdict, holds, pick
+from textkin.model.task import Task
+from textkin.model.voters import Voters
+from textkin.sparse import Sparse
+from textkin.text.emphasis import ALONE, READINGS
+from textkin.text.familiarity import Familiarity
+from textkin.threads import run_tasks
+
+# The SVM, balanced and complement naive Bayes; then meaning, an intercept and the class's size.
+_TABLES = 3
+_MEMBER_PRIOR = Prior([4, 0.08, 0.05, 0, 0, 0], [2, 0.1, 0.15, 4, 3, 0.5])
+_LEAST_SVM_WEIGHT = 0.25  # Folds of a few rows can make the members look worse than chance.
+_READING_PRIOR = Prior([1, 0, 0, 0, 0, 1], [0.3] * 6)
+_FIXED = 1e-6  # The spread of a weight that is switched off.
+_WIDEST_DOUBT, _MOST_IN_DOUBT = 0.6, 0.15  # A margin, and a share of rows: searches cost time.
+
+
+class _Trial(NamedTuple):
+    """The members' scores for the listed classes of held-out rows."""
+
+    classes: Ints
+    tables: Floats  # Rows by classes by readings by tables.
+    bias: Floats  # Rows by classes.
+    extras: Floats  # Rows by classes by: meaning, 1, log share.
+    measures: Floats
+    evidence: Mask
+
+
+def train_fused(
+    task: Task, method: Auto, plan: Plan, fair: Mask, audit: bool, n_jobs: int | None
+) -> tuple[Fused, Verdict]:
+    """The classifier, and its verdict on the held-out rows, of which the `fair` ones tune it.
+
+    With `audit`, each held-out row's own class is always listed.
+    """
+    features, multilabel = features_of_terms(task), task.multilabel
+    size = max(LISTED, int(task.targets.lengths.max()) + LISTED // 2)
+
+    def run(fold: Fold | None) -> Any:
+        members = fit_members(task, features, plan.order if fold is None else fold.training)
+        if fold is None:
+            return members, Voters.of(task, plan.order, members.scales)
+        voters = Voters.of(task, fold.training, members.scales)
+        return _try_members(task, members, fold.held_out, size, audit), voters
+
+    (members, voters), *tried = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
+    progress.report("Calibrating")
+    trials = [trial for trial, _ in tried] or [_try_members(task, members, plan.held_out, size)]
+    trial = concatenated(trials)
+    targets = task.targets.take(plan.held_out)
+    mix, readings = _fit_linear_mix(trial, holds(targets, trial.classes), fair, task, method)
+    logits = mixed(_member_scores(trial, readings), mix)
+    unranked = Shortlist(trial.classes, logits, logits)
+    listed = unranked.rescored(logits, multilabel)
+    listed.logits[:] = -np.sort(-logits)  # Already centred, and over all classes.
+
+    worth = np.sqrt(members.frequencies)
+    weights = members.combined(mix[:_TABLES], task.corpus.word_grams, worth, n_jobs)
+    words = Linear(weights, mix[0] * members.svm.bias + mixed(_by_class(task), mix[-2:]))
+
+    folds = [(fold, fold_voters) for fold, (_, fold_voters) in zip(plan.folds, tried, strict=True)]
+    familiarity = Familiarity(trial.measures, trial.evidence)
+    panel, verdict = _fit_panel(task, method, folds, listed, familiarity, targets, fair, n_jobs)
+    meaning = members.meaning and _scaled(members.meaning, mix[_TABLES])
+    return Fused(members.lexicon, readings, words, meaning, size, voters, panel), verdict
+
+
+def _by_class(task: Task) -> Floats:
+    """What sets how readily each of several labels is given. With one label, nothing."""
+    shares = task.targets.column_sizes() / task.targets.height
+    columns = np.column_stack([np.ones_like(shares), np.log(shares)])
+    return (columns * task.multilabel).astype(np.float32)
+
+
+def _scaled(linear: Linear, factor: np.float32) -> Linear:
+    weights = linear.weights._replace(values=linear.weights.values * factor)
+    return Linear(weights, linear.bias * factor)
+
+
+def _try_members(
+    task: Task, members: Members, rows: Offsets, size: int, audit: bool = False
+) -> _Trial:
+    batch, lexicon = task.batch(rows), members.lexicon
+    readings = [lexicon.rows(batch, alone) for alone in ALONE]
+    needed = np.zeros_like(members.frequencies)
+    terms = len(lexicon.masses)
+    needed[:terms] = (batch.counts.terms.column_sizes() > 0) * (lexicon.masses > 0)
+    worth = needed * np.sqrt(members.frequencies + 1)
+    tables = [
+        members.combined(alone, task.corpus.word_grams, worth, 1)
+        for alone in np.eye(_TABLES, dtype=np.float32)
+    ]
+    first = multiply(readings[0], tables[0]) + members.svm.bias
+    meaning = np.zeros_like(first)
+    if members.meaning and batch.embeddings:
+        meaning = members.meaning.scores(Rows.plain(batch.embeddings))
+    classes = Shortlist.of(first + meaning, size, task.multilabel).classes
+    if audit:
+        own = task.targets.take(rows)
+        missing = ~holds(own, classes).any(axis=1)
+        classes[missing, -1] = own.columns[own.starts[:-1]][missing]
+
+    def listed(scores: Floats) -> Floats:
+        return pick(scores, classes) - (0 if task.multilabel else scores.mean(1, keepdims=True))
+
+    scores = np.empty((*classes.shape, len(READINGS), _TABLES), np.float32)
+    for reading, table in np.ndindex(scores.shape[2:]):
+        scores[..., reading, table] = listed(multiply(readings[reading], tables[table]))
+    bias = members.svm.bias[classes] - (0 if task.multilabel else members.svm.bias.mean())
+    extras = np.dstack([listed(meaning), _by_class(task)[classes]])
+    familiarity = lexicon.acquaintance.measure(batch.counts.terms, batch.strangers)
+    return _Trial(classes, scores, bias, extras, *familiarity)
+
+
+def _member_scores(trial: _Trial, readings: Floats) -> Floats:
+    tables = mixed(trial.tables.swapaxes(2, 3), readings)
+    tables[..., 0] += trial.bias
+    return np.dstack([tables, trial.extras])
+
+
+def _fit_linear_mix(
+    trial: _Trial, right: Mask, fair: Mask, task: Task, method: Auto
+) -> tuple[Floats, Floats]:
+    """The weights of the members and of the readings. Each is fitted with the other held."""
+    trial, right = _Trial(*(field[fair] for field in trial)), right[fair]
+    means, spreads = np.array(_MEMBER_PRIOR, np.float64)
+    if task.embeddings:
+        means[:_TABLES], means[_TABLES] = means[:_TABLES] / 2, means[0]
+    if task.multilabel:
+        means[1:_TABLES] = 0
+    if not method.bayes:
+        means[1:_TABLES], spreads[1:_TABLES] = 0, _FIXED
+
+    def fit_members_given(readings: Floats) -> Floats:
+        scores = _member_scores(trial, readings)
+        mix = fit_choice(scores, right, Prior(means, spreads), task.multilabel)
+        mix[0] = max(mix[0], _LEAST_SVM_WEIGHT)
+        return mix
+
+    mix = fit_members_given(ALONE[0])
+    if not method.emphasis:
+        return mix, ALONE[0]
+    rest = mix[0] * trial.bias + mixed(trial.extras, mix[_TABLES:])
+    scores = np.dstack([mixed(trial.tables, mix[:_TABLES]), rest])
+    readings = fit_choice(scores, right, _READING_PRIOR, task.multilabel)[:-1].copy()
+    return fit_members_given(readings), readings
+
+
+def _fit_panel(
+    task: Task,
+    method: Auto,
+    folds: list[tuple[Fold, Voters]],
+    listed: Shortlist,
+    familiarity: Familiarity,
+    targets: Sparse,
+    fair: Mask,
+    n_jobs: int | None,
+) -> tuple[Panel, Verdict]:
+    searches = 2 if task.embeddings else 1
+    prior = Prior([1, *[0.3, 1] * searches], [0.2, *[1, 2] * searches])
+    gaps = margins(listed, task.multilabel)
+    doubt = min(_WIDEST_DOUBT, float(np.quantile(np.r_[gaps, 1], _MOST_IN_DOUBT)))
+    if task.embeddings:
+        doubt = 2.0  # Beside the encoder, a search for every row costs nothing.
+    panel = Panel(task.multilabel, doubt * method.neighbors, np.array(prior.means, "f4"), 2.0)
+    rows = panel.doubtful(listed)
+    firsts = np.cumsum([0, *(len(fold.held_out) for fold, _ in folds)])
+
+    def ask(number: int) -> tuple[Floats, Floats]:
+        (fold, voters), own = (
+            folds[number],
+            rows[(rows >= firsts[number]) & (rows < firsts[number + 1])],
+        )
+        batch = task.batch(fold.held_out[own - firsts[number]])
+        return voters.opinions(batch, listed.classes[own], listed.logits[own])
+
+    answers = np.zeros(0, np.float32), np.zeros(0, np.float32)
+    if len(rows):
+        opinions, nearest = zip(*run_tasks(ask, range(len(folds)), n_jobs), strict=True)
+        answers = np.concatenate(opinions), np.concatenate(nearest)
+        right = holds(targets, listed.classes)[rows]
+        mix = fit_choice(answers[0][fair[rows]], right[fair[rows]], prior, task.multilabel)
+        mix[0] = max(mix[0], _LEAST_SVM_WEIGHT)
+        panel = panel._replace(mix=mix)
+        if task.embeddings:
+            panel = panel._replace(least_similarity=float(np.quantile(answers[1], 0.02)))
+    return panel, panel.conclude(listed, familiarity, lambda *_: answers)

@@ -1,0 +1,295 @@
+"""A trained model, and `train` and `load`, which make one."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textkin.arrays import concatenated, taken
+from textkin.data.values import as_column, as_texts
+from textkin.errors import InputError, ModelFileError
+from textkin.model import corrections, notes, saving
+from textkin.model.evaluation import Evaluation
+from textkin.model.examples import CALIBRATION, Examples, Label
+from textkin.model.examples_file import ExamplesFile
+from textkin.model.explanation import Explanation, explain
+from textkin.model.meaning import Meaning
+from textkin.model.model_file import FORMAT_VERSION
+from textkin.model.predictions import Predictions, conclude
+from textkin.model.promise import Promise, check_precision
+from textkin.model.recalibration import recalibrate
+from textkin.model.settings import Settings
+from textkin.model.trained import Outcome, Source, Trained
+from textkin.model.training import Training, fit
+from textkin.text.vocabulary import chunks_of
+from textkin.threads import run_tasks
+
+
+class Model:
+    """Sorts texts into classes. It never changes, and may be shared between threads.
+
+    >>> model = train(["refund my money", "reset my password"], ["billing", "login"])
+    >>> result = model.predict(["I want a refund", "volcano zebra"])
+    >>> result.prediction, result.reason
+    (['billing', None], [None, 'nothing known'])
+    """
+
+    def __init__(
+        self,
+        trained: Trained,
+        examples: Examples | ExamplesFile | None,
+        meaning: Meaning,
+        remarks: Sequence[str] = (),
+    ) -> None:
+        self.trained, self._examples, self._meaning = trained, examples, meaning
+        self.notes = list(remarks)
+        """What the training, update or calibration that made this model had to say."""
+        self.skipped = 0
+        """The rows that it left out for want of a text or a label."""
+        self.estimate: Evaluation | None = None
+        """Its figures on held-out rows. It is not saved."""
+        self._promises: dict[tuple[float, bool], Promise] = {}
+
+    def __repr__(self) -> str:
+        return "<textkin.Model: {method}, {classes} classes, {rows} rows>".format_map(
+            self.describe() | {"classes": len(self.classes)}
+        )
+
+    @property
+    def classes(self) -> list[Label]:
+        """The commonest first."""
+        return list(self.trained.classes)
+
+    def predict(
+        self,
+        texts: Any,
+        precision: float | None = None,
+        n_jobs: int | None = None,
+        per_class: bool = False,
+    ) -> Predictions:
+        """With `precision`, answer only where `promise` supports it, and abstain elsewhere."""
+        promise = None
+        if precision is not None:
+            promise = self.promise(precision, per_class)
+            if promise.shortfall:
+                warnings.warn(promise.shortfall, stacklevel=2)
+        elif per_class:
+            raise InputError("A promise for each class needs a precision. Give one, such as 0.95.")
+        return conclude(self.trained, self._answer(as_texts(texts), n_jobs), promise)
+
+    def promise(self, precision: float, per_class: bool = False) -> Promise:
+        """What can be answered so that, with 95% confidence, `precision` of it is right."""
+        check_precision(precision)
+        key, known = (float(precision), bool(per_class)), self._promises
+        promise = known.get(key) or self.trained.calibration.promise(
+            key[0], len(self.trained.classes), key[1]
+        )
+        if len(known) < 100:  # A server's callers may ask for any number of precisions.
+            known[key] = promise
+        return promise
+
+    def evaluate(
+        self,
+        texts: Any,
+        labels: Any,
+        precision: float | None = None,
+        n_jobs: int | None = None,
+        per_class: bool = False,
+        ids: Any = None,
+    ) -> Evaluation:
+        """Rows with no label are skipped. A label that the model does not know counts as wrong."""
+        given = Examples.given(texts, labels, ids)
+        rows = corrections.in_form_of(self.trained.cut is not None, given.labelled())
+        if not len(rows):
+            raise InputError("No row has a label. Give labelled rows to evaluate on.")
+        result = self.predict(rows.texts, precision, n_jobs, per_class)
+        return Evaluation(rows, result, self.trained.classes, precision, len(given) - len(rows))
+
+    def explain(
+        self,
+        text: str,
+        precision: float | None = None,
+        neighbors: int = 5,
+        per_class: bool = False,
+        example_texts: bool = True,
+    ) -> Explanation:
+        """The decision on one text, the words for and against it, and the nearest examples."""
+        if not isinstance(text, str):
+            raise InputError(f"explain takes one text, not a {type(text).__name__}. Pass a string.")
+        result = self.predict([text], precision, per_class=per_class)
+        texts = self._texts_by_id if example_texts else {}
+        embeddings = self._meaning.embed([text], n_jobs=1)
+        return explain(self.trained, text, embeddings, result, neighbors, self._ids, texts)
+
+    def calibrate(
+        self, texts: Any, labels: Any, n_jobs: int | None = None, ids: Any = None
+    ) -> "Model":
+        """A model whose promise rests on these freshly labelled rows. Its guesses are the same.
+
+        A label that the model does not know marks an off-topic row.
+        """
+        given = Examples.given(texts, labels, ids)
+        fresh = corrections.in_form_of(self.trained.cut is not None, given.labelled().with_text())
+        trained, used = recalibrate(self.trained, fresh, self._answer(fresh.texts, n_jobs))
+        examples = self._examples
+        with suppress(ModelFileError):  # Without its examples, a model can still be calibrated.
+            examples = corrections.with_calibration(self.examples, used, ids is not None)
+        model = Model(trained, examples, self._meaning, notes.on_calibration(trained, fresh, used))
+        model.skipped = len(given) - len(used)
+        return model
+
+    def update(
+        self,
+        texts: Any = (),
+        labels: Any = (),
+        ids: Any = None,
+        remove: Iterable[Any] = (),
+        n_jobs: int | None = None,
+    ) -> "Model":
+        """A model trained again with rows added, relabelled and removed (by id).
+
+        Each given text is pinned: it gets its label from now on.
+        """
+        given = Examples.given(
+            () if texts is None else texts, () if labels is None else labels, ids
+        )
+        removed = as_column([remove] if isinstance(remove, str | int) else remove, "remove")
+        examples, recipe = saving.examples_to_update(self._examples, self.trained)
+        rows = corrections.correct(examples, given.labelled(), ids is not None, map(str, removed))
+        own = None if recipe.replaces else examples
+        meaning = self._meaning.for_update(self.trained, recipe.settings, own)
+        taught = rows.where([role != CALIBRATION for role in rows.roles])
+        model = _train(taught, recipe.settings, recipe.source, meaning, n_jobs)
+        model.skipped = corrections.unusable(given, examples, ids is not None)
+        fresh = rows.where([role == CALIBRATION for role in rows.roles])
+        if len(fresh):
+            outcome = model._answer(fresh.texts, n_jobs)
+            model.trained, model._examples = recalibrate(model.trained, fresh, outcome)[0], rows
+        model.notes += notes.on_update(self.trained, model.trained, recipe.replaces is not None)
+        return model
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write `NAME.kin`, which is all that prediction needs, and `NAME.examples.parquet`."""
+        saving.save(self.trained, self._examples, Path(path))
+
+    def without_examples(self) -> "Model":
+        """A model that holds no text, to pickle or share. It cannot be updated."""
+        return Model(self.trained, None, self._meaning)
+
+    def describe(self) -> dict[str, Any]:
+        trained, settings = self.trained, self.trained.settings
+        return {
+            "format_version": FORMAT_VERSION,
+            "method": settings.method,
+            "encoder": settings.encoder,
+            "multilabel": trained.cut is not None,
+            "classes": self.classes,
+            "rows": len(trained.roster.fingerprints),
+            "pinned": len(trained.roster.pins.keys),
+            "calibrated_on": "fresh rows" if trained.calibration.fresh else "folds",
+            "coverage": {f"{level}": self.promise(level).coverage for level in (0.9, 0.95, 0.99)},
+        }
+
+    @cached_property
+    def examples(self) -> Examples:
+        """The rows behind this model. A loaded model reads them from their file at first use."""
+        return saving.own_examples(self._examples)
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return self.trained.roster.read_ids()
+
+    @cached_property
+    def _texts_by_id(self) -> dict[str, str]:
+        with suppress(ModelFileError):
+            examples = saving.own_examples(self._examples)
+            return dict(zip(examples.ids, examples.texts, strict=True))
+        return {}
+
+    def _answer(self, texts: list[str], n_jobs: int | None) -> Outcome:
+        chunks = chunks_of(texts)
+        embeddings = self._meaning.embed(texts, n_jobs)
+        if len(chunks) == 1 and n_jobs in (None, 1):
+            return self.trained.answer(texts, embeddings)
+        ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]
+        parts = [None] * len(chunks) if embeddings is None else np.split(embeddings, ends)
+        pairs = zip(chunks, parts, strict=True)
+        return concatenated(run_tasks(lambda pair: self.trained.answer(*pair), pairs, n_jobs))
+
+
+def train(
+    texts: Any,
+    labels: Any,
+    *,
+    method: str = "auto",
+    select: str | None = None,
+    terms: str | int | Sequence[int] | None = None,
+    ngrams: str | int | Sequence[int] | None = None,
+    min_df: int | None = None,
+    stop_words: str | Iterable[str] | None = None,
+    drop_links: bool = False,
+    within_sentences: bool = False,
+    sublinear: bool = False,
+    encoder: str | PathLike[str] | None = None,
+    ids: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    source: Source | None = None,
+    n_jobs: int | None = None,
+) -> Model:
+    """Learn to sort texts like these. Rows with no text or no label are skipped.
+
+    A label may be a string or a number, or a list of them for several labels a text. Rows of
+    one of the `groups` are held out together; with `times`, the latest rows are held out.
+
+    >>> model = train(["猫", "狗"], ["cat", "dog"], method="knn:n_neighbors=1")
+    >>> model.predict(["我的猫"]).guess
+    ['cat']
+    """
+    settings = Settings.parse(
+        method,
+        select,
+        terms,
+        ngrams,
+        min_df,
+        stop_words,
+        drop_links,
+        within_sentences,
+        sublinear,
+        encoder,
+    )
+    given = Examples.given(texts, labels, ids, groups, times)
+    examples = given.labelled().with_text()
+    model = _train(examples, settings, source or Source(), Meaning(settings.encoder), n_jobs)
+    model.skipped = len(given) - len(examples)
+    return model
+
+
+def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Model:
+    """Open a saved model. `encoder` says where its encoder is now, if it has one that moved."""
+    trained, examples = saving.load(Path(path))
+    return Model(trained, examples, Meaning.of(trained, encoder))
+
+
+def _train(
+    examples: Examples, settings: Settings, source: Source, meaning: Meaning, n_jobs: int | None
+) -> Model:
+    training = fit(examples, settings, source, meaning, n_jobs)
+    trained = training.trained
+    model = Model(trained, examples, meaning.for_use(), notes.on_training(training))
+    model.estimate = _estimate(training, examples)
+    return model
+
+
+def _estimate(training: Training, examples: Examples) -> Evaluation | None:
+    counted = np.flatnonzero(training.counted)
+    if not len(counted):
+        return None
+    result = conclude(training.trained, taken(training.outcome, counted), None)
+    rows = examples.take(training.held_out[counted].tolist())
+    return Evaluation(rows, result, training.trained.classes)

@@ -1,0 +1,47 @@
+"""What a user should know after training, updating or calibrating."""
+
+from collections.abc import Collection
+
+from textkin.model.examples import Examples, Label
+from textkin.model.trained import Trained
+from textkin.model.training import Training
+
+
+def on_training(training: Training) -> list[str]:
+    notes = []
+    if training.unjudged:
+        notes.append(
+            f"These classes have too few rows and cannot be evaluated: {some(training.unjudged)}."
+        )
+    if training.left_empty:
+        notes.append(f"The chosen terms leave {training.left_empty:,} rows empty.")
+    return notes
+
+
+def on_calibration(trained: Trained, given: Examples, used: Examples) -> list[str]:
+    notes = []
+    if len(used) < len(given):
+        repeats = len(given) - len(used)
+        notes.append(f"Left out {repeats:,} rows that repeat another, or a training row.")
+    if unknown := used.unknown_labels(trained.classes):
+        notes.append(f"Counted as off-topic, since the model does not know them: {some(unknown)}.")
+    return notes
+
+
+def on_update(old: Trained, new: Trained, rebuilt: bool) -> list[str]:
+    notes = ["An earlier save was cut short, so the model was rebuilt from its examples."] * rebuilt
+    if added := [label for label in new.classes if label not in old.classes]:
+        notes.append(f"New classes: {some(added)}.")
+    if new.calibration.fresh:
+        return [*notes, "The promise was recomputed on the rows of the last calibration."]
+    lost = " The last calibration's rows are gone: calibrate again." * old.calibration.fresh
+    return [*notes, f"The promise was recomputed from held-out rows.{lost}"]
+
+
+def some(labels: Collection[Label], most: int = 8) -> str:
+    """
+    >>> some(["a", "b", 3], most=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(map(repr, list(labels)[:most]))
+    return shown + f" and {len(labels) - most} more" * (len(labels) > most)

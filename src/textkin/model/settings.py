@@ -1,0 +1,88 @@
+"""What the user asked of training. A model keeps it, so that an update trains in the same way."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from os import PathLike
+from typing import NamedTuple
+
+from textkin.errors import InputError
+from textkin.linear.methods import SVM, LinearMethod, NaiveBayes
+from textkin.neighbors.rules import RULES, Rule
+from textkin.spec import parse_spec
+from textkin.terms.selection import Selection
+from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
+
+
+@dataclass(frozen=True)
+class Auto:
+    """The default model. Its switches exist to measure what each member adds."""
+
+    grams: bool = True
+    emphasis: bool = True
+    bayes: bool = True
+    neighbors: bool = True
+
+
+Method = Auto | Rule | LinearMethod
+METHODS: Mapping[str, Method] = {"auto": Auto(), **RULES, "svm": SVM(), "nb": NaiveBayes()}
+
+
+@lru_cache(64)
+def parse_method(spec: str) -> Method:
+    return parse_spec(spec, METHODS, "method")
+
+
+class Settings(NamedTuple):
+    method: str
+    select: str | None
+    terms: str | None
+    text: TextOptions
+    min_df: int | None  # Unless given, 1 for words and 2 for phrases.
+    sublinear: bool
+    encoder: str | None
+
+    @classmethod
+    def parse(
+        cls,
+        method: str = "auto",
+        select: str | None = None,
+        terms: str | int | Sequence[int] | None = None,
+        ngrams: str | int | Sequence[int] | None = None,
+        min_df: int | None = None,
+        stop_words: str | Iterable[str] | None = None,
+        drop_links: bool = False,
+        within_sentences: bool = False,
+        sublinear: bool = False,
+        encoder: str | PathLike[str] | None = None,
+    ) -> "Settings":
+        fused = isinstance(parse_method(str(method)), Auto)
+        if min_df is not None and not (isinstance(min_df, Integral) and min_df >= 1):
+            raise InputError(f"min_df must be a whole number from 1 up, not {min_df!r}.")
+        if encoder is not None and not fused:
+            raise InputError(f"An encoder works with the method 'auto', not {method!r}.")
+        text = TextOptions(
+            *parse_ngrams(("1-2" if fused else "1") if ngrams is None else ngrams),
+            punctuation=fused and not within_sentences,
+            stop_words=parse_stop_words(stop_words),
+            drop_links=bool(drop_links),
+            within_sentences=bool(within_sentences),
+        )
+        text.validate()
+        if terms is not None:
+            terms = ",".join(map(str, terms)) if isinstance(terms, list | tuple) else str(terms)
+            select = select or "chi2"
+        if select is not None:
+            Selection.parse(select, terms)
+        min_df, name = min_df and int(min_df), None if encoder is None else str(encoder)
+        return cls(str(method), select, terms, text, min_df, bool(sublinear), name)
+
+    @property
+    def selection(self) -> Selection | None:
+        return None if self.select is None else Selection.parse(self.select, self.terms)
+
+    @property
+    def minimums(self) -> tuple[int, int]:
+        """The documents that must hold a word, and a phrase, for it to count."""
+        return (1, 2) if self.min_df is None else (self.min_df, self.min_df)

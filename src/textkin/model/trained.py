@@ -1,0 +1,103 @@
+"""Everything that a model file holds, and the one path from texts to answers."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from textkin.arrays import Bytes, Floats, Hashes
+from textkin.errors import ModelFileError
+from textkin.model.answers import Answers
+from textkin.model.confidence import Gauge
+from textkin.model.drift import Reference
+from textkin.model.examples import Label
+from textkin.model.fused import Fused
+from textkin.model.promise import Calibration
+from textkin.model.settings import Settings
+from textkin.model.single import Single
+from textkin.model.task import Batch, as_rows
+from textkin.sparse import Sparse
+from textkin.text.keys import KeyTable
+from textkin.text.vocabulary import Reading, Vocabulary
+
+
+class Source(NamedTuple):
+    """The columns that the training file had. They are looked for first in later files."""
+
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    label_separator: str | None = None
+
+
+class Roster(NamedTuple):
+    """The training rows, in the order of the index, without their texts."""
+
+    ids: Bytes  # A JSON list, which only `explain` and `update` need to decode.
+    fingerprints: Hashes
+    pins: KeyTable  # The fingerprints of pinned texts,
+    pinned_labels: Sparse  # and their labels.
+
+    def read_ids(self) -> list[str]:
+        with suppress(ValueError, TypeError, RecursionError):
+            ids = list(map(str, json.loads(self.ids.tobytes())))
+            if len(ids) == len(self.fingerprints):
+                return ids
+        raise ModelFileError("The model's ids are damaged. Restore it from a copy, or train again.")
+
+
+class Trained(NamedTuple):
+    settings: Settings
+    source: Source
+    classes: tuple[Label, ...]  # The commonest first.
+    cut: float | None  # With several labels a row, the chance at which one is given.
+    vocabulary: Vocabulary
+    encoder_identity: str | None
+    classifier: Fused | Single
+    gauge: Gauge
+    calibration: Calibration
+    reference: Reference
+    roster: Roster
+
+    @property
+    def is_consistent(self) -> bool:
+        classes, roster, fused = len(self.classes), self.roster, isinstance(self.classifier, Fused)
+        labels, calibrated = roster.pinned_labels, self.calibration.classes
+        has_meaning = isinstance(self.classifier, Fused) and self.classifier.meaning is not None
+        return (
+            len(set(self.classes)) == classes >= 2
+            and self.classifier.fits(self.vocabulary, classes, len(roster.fingerprints))
+            and (fused or self.cut is None)
+            and has_meaning == bool(self.encoder_identity) == bool(self.settings.encoder)
+            and (labels.height, labels.width) == (len(roster.pins.keys), classes)
+            and bool((labels.lengths > 0).all())
+            and bool(((calibrated >= 0) & (calibrated < classes)).all())
+        )
+
+    @property
+    def targets(self) -> Sparse:
+        """The labels of the roster's rows."""
+        if isinstance(self.classifier, Fused):
+            return self.classifier.voters.targets
+        assert self.classifier.memory is not None
+        return self.classifier.memory.targets
+
+    def labels_of(self, classes: Iterable[int]) -> Label:
+        """A row's label, or its list of labels, as the user gave them."""
+        labels = [self.classes[number] for number in classes]
+        return labels[0] if self.cut is None else labels
+
+    def read(self, texts: Sequence[str], embeddings: Floats | None) -> tuple[Reading, Batch]:
+        reading = self.vocabulary.read(texts)
+        return reading, Batch(reading.counts, reading.strangers, as_rows(embeddings))
+
+    def answer(self, texts: Sequence[str], embeddings: Floats | None) -> "Outcome":
+        reading, batch = self.read(texts, embeddings)
+        verdict = self.classifier.judge(batch)
+        if embeddings is not None:
+            verdict.familiarity.evidence[reading.fingerprints == 0] = False
+        return Outcome(Answers.of(verdict, self.gauge, self.cut), reading.fingerprints)
+
+
+class Outcome(NamedTuple):
+    answers: Answers
+    fingerprints: Hashes  # 0 for an empty text.

@@ -1,0 +1,1 @@
+"""Text to tokens, to n-gram counts, to weighted vectors."""

@@ -1,0 +1,140 @@
+"""Finds the vocabulary of some training texts, and counts them in it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Bytes, Columns, Hashes, Ints, offsets_of
+from textkin.jit import kernel
+from textkin.sparse import Sparse
+from textkin.text.counts import Counts
+from textkin.text.grams import grams_of, known_grams
+from textkin.text.keys import KeyTable, frequent_keys
+from textkin.text.letters import unfold
+from textkin.text.options import TextOptions
+from textkin.text.tokens import Tokens, tokenize
+from textkin.text.vocabulary import Vocabulary, chunks_of, phrase_keys
+from textkin.threads import run_tasks
+
+# All grams of the commonest words are kept, to meet their misspellings. Others must be shared.
+_COMMONEST_WORDS = 20_000
+
+
+class Spellings(NamedTuple):
+    """Each word as it first stood. Models keep hashes alone, so this is never saved."""
+
+    text: Bytes
+    begins: Columns
+    ends: Columns
+
+
+class Corpus(NamedTuple):
+    vocabulary: Vocabulary
+    counts: Counts
+    word_grams: Sparse  # Words by character grams.
+    spellings: Spellings
+    fingerprints: Hashes
+
+    @classmethod
+    def read(
+        cls,
+        texts: Sequence[str],
+        options: TextOptions,
+        min_words: int = 1,
+        min_phrases: int = 1,
+        grams: bool = False,
+        n_jobs: int | None = None,
+    ) -> "Corpus":
+        """Words and phrases must occur `min_words` and `min_phrases` times to be terms.
+
+        >>> corpus = Corpus.read(["red red wine", "red wine"], TextOptions(1, 2), min_phrases=2)
+        >>> term_names(corpus.vocabulary, corpus.spellings, range(3))
+        ['red', 'wine', 'red wine']
+        >>> corpus.counts.terms.to_dense().tolist()
+        [[2.0, 1.0, 1.0], [1.0, 1.0, 1.0]]
+        """
+        options.validate()
+        chunks = run_tasks(lambda part: _Chunk(part, options), chunks_of(texts), n_jobs, "Reading")
+        minimums = [min_words] + [min_phrases] * (options.longest - 1)
+        levels = tuple(_find_level(chunks, minimum, n_jobs) for minimum in minimums)
+        spellings = _collect_spellings(chunks, len(levels[0].keys))
+        gram_table = _find_grams(spellings, n_jobs) if grams else KeyTable.of(np.zeros(0, "u8"))
+        vocabulary = Vocabulary(options, levels, gram_table)
+        fingerprints = np.concatenate([chunk.fingerprints for chunk in chunks])
+        counts = Counts.stack(run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs))
+        word_grams = known_grams(*spellings, gram_table)
+        return cls(vocabulary, counts, word_grams, spellings, fingerprints)
+
+
+def term_names(vocabulary: Vocabulary, spellings: Spellings, terms: Iterable[int]) -> list[str]:
+    text, begins, ends = spellings.text.tobytes(), spellings.begins, spellings.ends
+    firsts = offsets_of(np.array([len(level.keys) for level in vocabulary.levels])).tolist()
+    words: dict[int, str] = {}
+
+    def name(level: int, place: int) -> str:
+        if level:
+            shorter, word = divmod(int(vocabulary.levels[level].keys[place]), 2**32)
+            return f"{name(level - 1, shorter)} {name(0, word)}"
+        if place not in words:
+            words[place] = unfold(text[begins[place] : ends[place]])
+        return words[place]
+
+    numbers = np.fromiter(terms, np.int64)
+    levels = (np.searchsorted(firsts, numbers, "right") - 1).tolist()
+    pairs = zip(levels, numbers.tolist(), strict=True)
+    return [name(level, term - firsts[level]) for level, term in pairs]
+
+
+class _Chunk:
+    """Some texts, while the vocabulary is found one n-gram length at a time."""
+
+    def __init__(self, texts: Sequence[str], options: TextOptions) -> None:
+        every_token = tokenize(texts)
+        self.fingerprints = every_token.fingerprints()
+        self.tokens = options.narrow(texts, every_token)
+        self.levels: list[Ints] = []
+
+    def next_keys(self) -> Hashes:
+        return phrase_keys(self.tokens.starts, self.levels) if self.levels else self.tokens.hashes
+
+    def count(self, vocabulary: Vocabulary) -> Counts:
+        starts, terms = self.tokens.starts, vocabulary.number(self.levels)
+        del self.tokens, self.levels  # The counts of later chunks can have this memory.
+        return Counts.of(starts, terms, vocabulary.term_count)
+
+
+def _find_level(chunks: list[_Chunk], min_count: int, n_jobs: int | None) -> KeyTable:
+    keys = run_tasks(_Chunk.next_keys, chunks, n_jobs)
+    table = KeyTable.of(frequent_keys(keys, min_count, n_jobs))
+    for chunk, places in zip(chunks, run_tasks(table.find, keys, n_jobs), strict=True):
+        chunk.levels.append(places)
+    return table
+
+
+def _collect_spellings(chunks: list[_Chunk], words: int) -> Spellings:
+    room = sum(len(chunk.tokens.text) for chunk in chunks)
+    found = Spellings(np.empty(room, np.uint8), np.zeros(words, "u4"), np.zeros(words, "u4"))
+    filled = 0
+    for chunk in chunks:
+        filled = _copy_new_words(chunk.tokens, chunk.levels[0], found, filled)
+    return found._replace(text=found.text[:filled].copy())
+
+
+def _find_grams(spellings: Spellings, n_jobs: int | None) -> KeyTable:
+    grams = grams_of(*spellings)
+    commonest = grams.hashes[: grams.starts[: _COMMONEST_WORDS + 1][-1]]
+    return KeyTable.of(frequent_keys([grams.hashes, commonest], 2, n_jobs))
+
+
+@kernel
+def _copy_new_words(tokens: Tokens, words: Ints, out: Spellings, filled: int) -> int:
+    for token in range(len(words)):
+        word = words[token]
+        if word >= 0 and out.ends[word] == 0:
+            out.begins[word] = filled
+            for place in range(tokens.begins[token], tokens.ends[token]):
+                out.text[filled] = tokens.text[place]
+                filled += 1
+            out.ends[word] = filled
+    return filled

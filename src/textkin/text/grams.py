@@ -1,0 +1,90 @@
+"""The character n-grams of words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Bytes, Columns, Hashes, Ints, Offsets
+from textkin.jit import kernel
+from textkin.sparse import Sparse
+from textkin.text.keys import KeyTable, find_key
+from textkin.text.letters import ACCENT, SILENT, character_kinds
+from textkin.text.tokens import FNV_BASIS, extend_hash, read_character
+
+SHORTEST, LONGEST = 3, 5
+# Longer tokens are codes and addresses, whose tails would only cost time.
+CHARACTERS_READ = 32
+_EDGE = ord(" ")
+
+
+class Grams(NamedTuple):
+    starts: Offsets  # Each word's first gram.
+    hashes: Hashes
+
+
+def grams_of(text: Bytes, begins: Columns, ends: Columns) -> Grams:
+    """The grams of each span, with a space on either side of it."""
+    per_character = LONGEST - SHORTEST + 1
+    room = per_character * (len(begins) + min(len(text), CHARACTERS_READ * len(begins)))
+    starts, hashes = np.empty(len(begins) + 1, np.int64), np.empty(room, np.uint64)
+    points = np.empty(CHARACTERS_READ + 2, np.int64)
+    _hash_grams(text, begins, ends, character_kinds(), points, starts, hashes)
+    return Grams(starts, hashes[: starts[-1]])
+
+
+def known_grams(text: Bytes, begins: Columns, ends: Columns, table: KeyTable) -> Sparse:
+    """Spans by the grams in `table`. A row has length 1 if all its grams are known.
+
+    A gram that a word repeats stands in its row again.
+    """
+    if not len(table.keys):
+        empty = Sparse.one_hot(np.zeros(0, np.uint32), 0)
+        return empty._replace(starts=np.zeros(len(begins) + 1, np.int64))
+    grams = grams_of(text, begins, ends)
+    columns, values = np.empty(len(grams.hashes), np.uint32), np.empty(len(grams.hashes), "f4")
+    rows = Sparse(np.empty_like(grams.starts), columns, values, len(table.keys))
+    size = _look_up(grams, table.keys, table.slots, rows)
+    return Sparse(rows.starts, columns[:size], values[:size], rows.width)
+
+
+@kernel
+def _look_up(grams: Grams, keys: Hashes, slots: Ints, out: Sparse) -> int:
+    filled = 0
+    for word in range(len(grams.starts) - 1):
+        out.starts[word] = filled
+        value = 1 / np.sqrt(grams.starts[word + 1] - grams.starts[word])
+        for gram in range(grams.starts[word], grams.starts[word + 1]):
+            column = find_key(keys, slots, grams.hashes[gram])
+            out.columns[filled], out.values[filled] = column, value
+            filled += column >= 0
+    out.starts[len(grams.starts) - 1] = filled
+    return filled
+
+
+@kernel
+def _hash_grams(
+    text: Bytes,
+    begins: Columns,
+    ends: Columns,
+    kinds: Bytes,
+    points: Offsets,
+    starts: Offsets,
+    hashes: Hashes,
+) -> None:
+    count = 0
+    points[0] = _EDGE
+    for word in range(len(begins)):
+        starts[word] = count
+        place, length = np.int64(begins[word]), 1
+        while place < ends[word] and length <= CHARACTERS_READ:
+            points[length], place = read_character(text, place)  # type: ignore
+            length += kinds[points[length]] not in (ACCENT, SILENT)
+        points[length] = _EDGE
+        for first in range(length if length > 2 else 0):  # One character has no parts.
+            state = FNV_BASIS
+            for last in range(first, min(first + LONGEST, length + 1)):
+                state = extend_hash(state, points[last])
+                if last - first + 1 >= SHORTEST:
+                    hashes[count] = state
+                    count += 1
+    starts[len(begins)] = count

@@ -1,0 +1,95 @@
+"""Sets of 64-bit keys: finding the frequent ones, and looking them up."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Hashes, Ints
+from textkin.jit import inlined, kernel
+from textkin.threads import run_tasks, thread_count
+
+NO_KEY = np.uint64(2**64 - 2)
+"""Stands where there is no key. It is never frequent, and so never found."""
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_WORTH_SPLITTING = 200_000
+
+
+class KeyTable(NamedTuple):
+    """An open-addressing table from a key to its first place in `keys`."""
+
+    keys: Hashes
+    slots: Ints
+
+    @classmethod
+    def of(cls, keys: Hashes) -> "KeyTable":
+        slots = np.full(1 << (3 * len(keys)).bit_length(), -1, np.int32)
+        _insert(keys, slots)
+        return cls(keys, slots)
+
+    def find(self, wanted: Hashes) -> Ints:
+        """The place of each key, or -1."""
+        places = np.empty(len(wanted), np.int32)
+        _find_all(self.keys, self.slots, wanted, places)
+        return places
+
+
+def frequent_keys(parts: Sequence[Hashes], min_count: int, n_jobs: int | None) -> Hashes:
+    """The keys that occur `min_count` times, commonest first so that they share cache lines."""
+    keys = np.concatenate(run_tasks(lambda part: part[part != NO_KEY], parts, n_jobs))
+    pieces = min(thread_count(n_jobs), 4, 1 + len(keys) // _WORTH_SPLITTING)
+    bounds = [len(keys) * piece // pieces for piece in range(pieces + 1)]
+    for first, cut in pairwise(bounds[:-1]):
+        keys[first:].partition(cut - first)
+    run_tasks(lambda piece: keys[piece[0] : piece[1]].sort(), pairwise(bounds), n_jobs)
+    ranks = np.empty(len(keys), np.uint64)
+    ranks = ranks[: _collapse_runs(keys, min_count, ranks)]
+    ranks.sort()
+    return keys[ranks.astype(np.uint32)]
+
+
+@inlined
+def _slot_of(keys: Hashes, slots: Ints, key: np.uint64) -> np.uint64:
+    """The slot that holds `key`, or the empty one where it belongs."""
+    last = np.uint64(len(slots) - 1)
+    slot = ((key ^ key >> np.uint64(29)) * _GOLDEN >> _HALF) & last
+    while slots[slot] >= 0 and keys[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@inlined
+def find_key(keys: Hashes, slots: Ints, key: np.uint64) -> int:
+    return slots[_slot_of(keys, slots, key)]  # type: ignore[no-any-return]
+
+
+@kernel
+def _insert(keys: Hashes, slots: Ints) -> None:
+    for place in range(len(keys)):
+        slot = _slot_of(keys, slots, keys[place])
+        if slots[slot] < 0:
+            slots[slot] = place
+
+
+@kernel
+def _find_all(keys: Hashes, slots: Ints, wanted: Hashes, places: Ints) -> None:
+    for item in range(len(wanted)):
+        places[item] = find_key(keys, slots, wanted[item])
+
+
+@kernel
+def _collapse_runs(keys: Hashes, min_count: int, ranks: Hashes) -> int:
+    """Move each frequent key of a sorted array to the front, with a rank to sort it by."""
+    kept, run = 0, 0
+    for place in range(len(keys)):
+        key = keys[place]
+        run += 1
+        ends_run = place + 1 == len(keys) or keys[place + 1] != key
+        keys[kept] = key
+        ranks[kept] = np.uint64(0xFFFFFFFF - run) << _HALF | np.uint64(kept)
+        kept += ends_run & (run >= min_count)
+        run *= not ends_run
+    return kept

@@ -1,0 +1,24 @@
+"""The plain tf-idf vectors of the papers and of scikit-learn."""
+
+import numpy as np
+
+from textkin.arrays import Floats, Offsets
+from textkin.sparse import Sparse
+
+
+def inverse_frequencies(frequencies: Offsets, documents: int, smooth: bool = False) -> Floats:
+    """ln(N/df), or with `smooth` 1 + ln((1+N)/(1+df)). A term in no document gets 0."""
+    if smooth:
+        idf = 1 + np.log((1 + documents) / (1 + frequencies), dtype=np.float32)
+    else:
+        idf = np.log(documents / np.maximum(frequencies, 1), dtype=np.float32)
+    weights: Floats = idf * (frequencies > 0)
+    return weights
+
+
+def weigh(counts: Sparse, idf: Floats, sublinear: bool = False) -> Sparse:
+    """tf x idf, with 1 + ln(tf) for tf if `sublinear`. Columns past `idf` are dropped."""
+    if counts.width > len(idf):
+        counts = counts.keep(counts.columns < len(idf))._replace(width=len(idf))
+    frequencies = 1 + np.log(counts.values) if sublinear else counts.values
+    return counts.with_values(frequencies * idf.take(counts.columns))

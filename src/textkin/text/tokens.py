@@ -1,0 +1,158 @@
+"""Cuts folded UTF-8 into tokens, each a 64-bit hash and a span. No token becomes a string.
+
+Saved models depend on these hashes: a change here needs a new format version.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Bytes, Columns, Hashes, Mask, Offsets
+from textkin.jit import inlined, kernel
+from textkin.text.letters import (
+    ACCENT,
+    LETTER,
+    PUNCTUATION,
+    SILENT,
+    SOLO,
+    character_kinds,
+    fold,
+    unfold,
+)
+
+FNV_BASIS = np.uint64(0xCBF29CE484222325)
+_FNV_PRIME = np.uint64(0x100000001B3)
+_ONE = np.uint64(1)
+_APOSTROPHE, _CURLY_APOSTROPHE, _PLUS, _SHARP, _DOT_ABOVE, _SMALL_I = map(ord, "'’+#\u0307i")
+
+
+class Tokens(NamedTuple):
+    """The tokens of some texts. The lowest bit of a hash is set for punctuation."""
+
+    text: Bytes
+    starts: Offsets  # Each text's first token.
+    hashes: Hashes
+    begins: Columns  # Each token's span in `text`.
+    ends: Columns
+
+    def spelling(self, token: int) -> str:
+        return unfold(self.text[self.begins[token] : self.ends[token]].tobytes())
+
+    def keep(self, kept: Mask) -> "Tokens":
+        places = np.flatnonzero(kept)
+        starts = np.searchsorted(places, self.starts)
+        return Tokens(
+            self.text, starts, self.hashes[places], self.begins[places], self.ends[places]
+        )
+
+    def fingerprints(self) -> Hashes:
+        """One hash for each text: equal for texts that read alike, and 0 for one with no token."""
+        fingerprints = np.empty(len(self.starts) - 1, np.uint64)
+        _fingerprint(self.starts, self.hashes, fingerprints)
+        return fingerprints
+
+
+def tokenize(texts: Sequence[str]) -> Tokens:
+    """
+    >>> tokens = tokenize(["Don't use C++... 我的猫"])
+    >>> [tokens.spelling(token) for token in range(len(tokens.hashes))]
+    ["don't", 'use', 'c++', '.', '我', '的', '猫']
+    """
+    folded = [fold(text) for text in texts]
+    sizes = np.fromiter(map(len, folded), np.int64, len(folded))
+    # A space ends every text, and one more lets the kernel look ahead without a bounds test.
+    text = np.frombuffer(bytearray(b" ").join([*folded, b" "]), np.uint8)
+    starts = np.empty(len(folded) + 1, np.int64)
+    hashes = np.empty(len(text), np.uint64)
+    begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)
+    count = _cut(text, sizes, character_kinds(), starts, hashes, begins, ends)
+    return Tokens(text, starts, hashes[:count], begins[:count], ends[:count])
+
+
+def is_punctuation(hashes: Hashes) -> Mask:
+    return (hashes & _ONE).astype(np.bool_)
+
+
+@inlined
+def read_character(text: Bytes, place: int) -> tuple[int, int]:
+    """The code point at `place`, lowered if ASCII, and the place after it."""
+    lead = np.int64(text[np.uint64(place)])
+    if lead < 0x80:
+        return lead + 32 * (np.uint64(lead - 65) < np.uint64(26)), place + 1  # type: ignore
+    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    point = lead & (0x7F >> size)
+    for offset in range(1, size):
+        point = point << 6 | text[np.uint64(place + offset)] & 0x3F
+    return _APOSTROPHE if point == _CURLY_APOSTROPHE else point, place + size  # type: ignore
+
+
+@inlined
+def extend_hash(state: np.uint64, point: int) -> np.uint64:
+    """One step of FNV-1a, over code points."""
+    return (state ^ np.uint64(point)) * _FNV_PRIME
+
+
+@inlined
+def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.uint64, int]:
+    """The hash and the end of the word that starts with `first` and goes on at `place`."""
+    state, previous = extend_hash(FNV_BASIS, first), first
+    solo = kinds[np.uint64(first)] == SOLO
+    while True:
+        point, after = read_character(text, place)
+        kind = kinds[np.uint64(point)]
+        if kind != LETTER or solo:
+            if kind == SILENT or (point == _DOT_ABOVE and previous == _SMALL_I):  # Turkish İ
+                place = after
+                continue
+            if point in (_APOSTROPHE, _PLUS, _SHARP):
+                # An apostrophe joins letters ("don't"); a plus or sharp ends them ("C++").
+                before_letter = kinds[np.uint64(read_character(text, after)[0])] == LETTER
+                if solo or before_letter != (point == _APOSTROPHE):
+                    return state, place
+            elif kind == LETTER or kind > ACCENT:
+                return state, place
+        state, previous, place = extend_hash(state, point), point, after
+
+
+@kernel
+def _cut(
+    text: Bytes,
+    sizes: Offsets,
+    kinds: Bytes,
+    starts: Offsets,
+    hashes: Hashes,
+    begins: Columns,
+    ends: Columns,
+) -> int:
+    count = np.uint64(0)
+    text_start = 0
+    for row in range(len(sizes)):
+        starts[row] = count
+        place, text_end = text_start, text_start + sizes[row]
+        while place < text_end:
+            point, after = read_character(text, place)
+            kind = kinds[np.uint64(point)]
+            if kind in (LETTER, SOLO):
+                state, after = _read_word(text, kinds, point, after)
+                hashes[count], begins[count], ends[count] = state << _ONE, place, after
+                count += _ONE
+            elif kind == PUNCTUATION:
+                hashes[count] = extend_hash(FNV_BASIS, point) << _ONE | _ONE
+                begins[count], ends[count] = place, after
+                count += _ONE
+                while read_character(text, after)[0] == point:  # A run counts once.
+                    after = read_character(text, after)[1]
+            place = after + (text[np.uint64(after)] == 32)
+        text_start = text_end + 1
+    starts[len(sizes)] = count
+    return count  # type: ignore[return-value]
+
+
+@kernel
+def _fingerprint(starts: Offsets, hashes: Hashes, fingerprints: Hashes) -> None:
+    for row in range(len(fingerprints)):
+        state = np.uint64(0)
+        for token in range(starts[row], starts[row + 1]):
+            state = ((state ^ state >> np.uint64(31)) + hashes[token]) * _FNV_PRIME
+        fingerprints[row] = state

@@ -1,0 +1,130 @@
+"""The terms that a model knows, and how a text's tokens map to them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.arrays import Hashes, Ints, Mask, Offsets, offsets_of
+from textkin.jit import kernel
+from textkin.sparse import Sparse
+from textkin.text.counts import Counts
+from textkin.text.grams import known_grams
+from textkin.text.keys import NO_KEY, KeyTable
+from textkin.text.options import TextOptions
+from textkin.text.tokens import Tokens, is_punctuation, tokenize
+
+_CHUNK_CHARACTERS = 200_000  # A chunk's working arrays then fit a core's cache.
+_ROW_CHARACTERS = 50  # What a row costs beyond its text.
+
+
+class Strangers(NamedTuple):
+    """The words of some texts that the vocabulary lacks. Their columns follow the terms'."""
+
+    grams: Sparse
+    punctuation: Mask
+
+
+class Reading(NamedTuple):
+    """Some texts in a vocabulary's terms."""
+
+    tokens: Tokens
+    terms: Ints  # For each n-gram length, the column (or -1) that starts at each token.
+    counts: Counts
+    strangers: Strangers
+    fingerprints: Hashes
+
+
+class Vocabulary(NamedTuple):
+    """Terms are numbered words first, then phrases of two words, and so on.
+
+    A word's key is its hash. A phrase's key is the number of the phrase that is one word
+    shorter, above the number of its last word.
+    """
+
+    options: TextOptions
+    levels: tuple[KeyTable, ...]
+    grams: KeyTable
+
+    @property
+    def word_count(self) -> int:
+        return len(self.levels[0].keys)
+
+    @property
+    def term_count(self) -> int:
+        return sum(len(level.keys) for level in self.levels)
+
+    @property
+    def is_consistent(self) -> bool:
+        return 1 <= self.options.shortest <= self.options.longest == len(self.levels)
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        every_token = tokenize(texts)
+        tokens = self.options.narrow(texts, every_token)
+        levels = [self.levels[0].find(tokens.hashes)]
+        for table in self.levels[1:]:
+            levels.append(table.find(phrase_keys(tokens.starts, levels)))
+        terms = self.number(levels)
+        unknown = np.flatnonzero(levels[0] < 0)
+        strangers = NO_STRANGERS
+        if len(unknown) and self.options.shortest == 1:
+            strangers = self._admit(tokens, unknown, terms[0])
+        counts = Counts.of(tokens.starts, terms, self.term_count + strangers.grams.height)
+        return Reading(tokens, terms, counts, strangers, every_token.fingerprints())
+
+    def number(self, levels: Sequence[Ints]) -> Ints:
+        """Turn places within each level into term numbers, leaving out lengths not asked for."""
+        terms = np.empty((len(levels), len(levels[0])), np.int32)
+        first = 0
+        for level, (places, table) in enumerate(zip(levels, self.levels, strict=True)):
+            _shift(places, first, terms[level])
+            first += len(table.keys)
+        return terms[self.options.shortest - 1 :]
+
+    def _admit(self, tokens: Tokens, unknown: Offsets, words: Ints) -> Strangers:
+        """Give each distinct unknown word a column in `words`."""
+        if self.options.within_sentences:
+            unknown = unknown[tokens.hashes[unknown] != NO_KEY]
+        hashes = tokens.hashes[unknown]
+        first_seen = KeyTable.of(hashes).find(hashes)
+        words[unknown] = first_seen + self.term_count
+        # A repeat is never a column, so its span is emptied to spare hashing it.
+        begins = tokens.begins[unknown]
+        ends = np.where(first_seen == np.arange(len(hashes)), tokens.ends[unknown], begins)
+        return Strangers(known_grams(tokens.text, begins, ends, self.grams), is_punctuation(hashes))
+
+
+NO_STRANGERS = Strangers(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
+
+
+def chunks_of(texts: Sequence[str]) -> list[Sequence[str]]:
+    """Runs of texts that are each about one task's worth of work. There is always one."""
+    if len(texts) < 2:
+        return [texts]
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + _ROW_CHARACTERS
+    cuts = np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // _CHUNK_CHARACTERS)) + 1
+    return [texts[first:last] for first, last in pairwise([0, *cuts.tolist(), len(texts)])]
+
+
+def phrase_keys(starts: Offsets, levels: Sequence[Ints]) -> Hashes:
+    """The key of the next longer phrase at each token, where both its halves are known."""
+    keys = np.empty(len(levels[0]), np.uint64)
+    _join(starts, levels[0], levels[-1], len(levels), keys)
+    return keys
+
+
+@kernel
+def _join(starts: Offsets, words: Ints, shorter: Ints, length: int, keys: Hashes) -> None:
+    for row in range(len(starts) - 1):
+        for token in range(starts[row], starts[row + 1]):
+            keys[token] = NO_KEY
+            # Apriori: a phrase is no commoner than the two shorter ones inside it.
+            if token + length < starts[row + 1] and min(shorter[token], shorter[token + 1]) >= 0:
+                keys[token] = np.int64(shorter[token]) << 32 | words[token + length]
+
+
+@kernel
+def _shift(places: Ints, first: int, terms: Ints) -> None:
+    for token in range(len(places)):
+        terms[token] = places[token] + first if places[token] >= 0 else -1
