@@ -1,9 +1,12 @@
 import csv
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import textkin
 
 # Seeded, and with no deadline: a kernel's first call compiles it.
 settings.register_profile(
@@ -48,3 +51,22 @@ def tickets(tickets_csv):
     with tickets_csv.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+@pytest.fixture(scope="session")
+def tickets_model(tickets):
+    return textkin.train(*tickets)
+
+
+@pytest.fixture
+def page():
+    """A tab in a real Chromium."""
+    chromium = os.environ.get("TEXTKIN_CHROMIUM") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH, and TEXTKIN_CHROMIUM is not set")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        yield browser.new_page()
+        browser.close()
