@@ -1,0 +1,132 @@
+"""All that the command prints: results on standard output, the rest on standard error.
+
+Every string passes through `printable`, and none is read as Rich markup.
+"""
+
+import json
+import math
+import os
+import shutil
+import sys
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from textkin import progress
+from textkin.cli.meter import Meter
+from textkin.data.display import printable, printable_json
+
+_UNWRAPPED = 10_000
+
+_meter = Meter()
+_noticed: set[str] = set()
+
+
+@contextmanager
+def attached() -> Iterator[None]:
+    """Show the progress of the enclosed work, and its warnings as notices."""
+    _noticed.clear()
+    with _meter.running(), progress.watching(_meter.report), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: notice(str(message))
+        yield
+
+
+def notice(*messages: str) -> None:
+    """Tell the user something that is not a result. Each message is shown once."""
+    for message in messages:
+        with _meter.hidden():
+            if message not in _noticed:
+                _noticed.add(message)
+                _complain(message)
+
+
+def error(message: str) -> None:
+    with _meter.hidden():
+        _complain(f"Error: {message}")
+
+
+def _complain(line: str) -> None:
+    with suppress(OSError):  # Work is not lost for want of somewhere to talk about it.
+        print(printable(line), file=sys.stderr, flush=True)
+
+
+def end_progress() -> None:
+    """Take the bar away until more work is reported. Printing a result does this too."""
+    _meter.end()
+
+
+def say(*lines: str, indent: int = 0) -> None:
+    """Print each line, wrapped to a terminal's width; given none, an empty line."""
+    margin, width = " " * indent, _width()
+    for line in lines or [""]:
+        wrapped = textwrap.wrap(
+            printable(line), max(20, width - indent), break_long_words=False, break_on_hyphens=False
+        )
+        _write("\n".join(margin + part for part in wrapped))
+
+
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l", indent: int = 0
+) -> None:
+    """Print columns. `align` has l or r for each of the first ones; the rest are aligned right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False, show_header=any(headers))
+    for header, side in zip(headers, align.ljust(len(headers), "r"), strict=False):
+        justify: Any = "left" if side == "l" else "right"
+        grid.add_column(Text(printable(header)), justify=justify, overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    screen = Console(file=sys.stdout, width=max(20, _width() - indent))
+    with screen.capture() as drawn:
+        screen.print(grid)
+    _write("\n".join(" " * indent + line.rstrip() for line in drawn.get().splitlines()))
+
+
+def print_json(value: Any) -> None:
+    """Print strict JSON, in which a figure that is undefined or infinite is null."""
+    unicode = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    _write(printable_json(json.dumps(_plain(value), indent=2, ensure_ascii=not unicode)))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """
+    >>> percent(0.9512), percent(None)
+    ('95.1%', '-')
+    """
+    return "-" if share is None or math.isnan(share) else f"{share:.{digits}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "class")
+    ('1 row', '1,200 classes')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def _width() -> int:
+    """Output for another program keeps its lines whole."""
+    wraps = sys.stdout.isatty() or "COLUMNS" in os.environ
+    return shutil.get_terminal_size().columns if wraps else _UNWRAPPED
+
+
+def _write(text: str) -> None:
+    end_progress()
+    print(text)

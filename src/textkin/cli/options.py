@@ -1,0 +1,117 @@
+"""The options that commands share, each declared once.
+
+A parameter annotated with one of the dataclasses here stands for all of its fields:
+
+    def terms(data: Data, *, columns: Columns, reading: Reading, jobs: Jobs = None) -> None: ...
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from textkin.data.batches import ReadOptions
+from textkin.data.columns import ColumnChoice
+
+
+def _string(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help)
+
+
+Data = Annotated[
+    list[str],
+    Argument(metavar="DATA", help="Files or folders of labelled texts; - is standard input."),
+]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .kin file that train wrote.")]
+
+Text = Annotated[
+    list[str] | None,
+    _string("--text", "COL", "The text column: a name, or a position from 1. Repeat to join."),
+]
+Label = Annotated[str | None, _string("--label", "COL", "The label column.")]
+Id = Annotated[str | None, _string("--id", "COL", "The column of row ids.")]
+LabelSeparator = Annotated[
+    str | None, _string("--label-separator", "SEP", "What parts several labels in one cell.")
+]
+Group = Annotated[
+    str | None, _string("--group", "COL", "Hold out together the rows that share this value.")
+]
+
+Jobs = Annotated[int | None, _string("--jobs", "N", "Threads to use. Default: every core.")]
+Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+Report = Annotated[Path | None, _string("--report", "F.html", "Also write a page of figures.")]
+Precision = Annotated[
+    float | None,
+    _string("--precision", "P", "Answer only where this precision is supported, such as 0.95."),
+]
+PerClass = Annotated[bool, Option("--per-class", help="Promise the precision for each class.")]
+MovedEncoder = Annotated[
+    str | None, _string("--encoder", "NAME", "Where the model's encoder is now, if it has moved.")
+]
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: Text = None
+    label: Label = None
+    id: Id = None
+    label_separator: LabelSeparator = None
+
+    def choice(self, group: str | None = None, time: str | None = None) -> ColumnChoice:
+        text = tuple(self.text or ())
+        return ColumnChoice(text, self.label, self.id, group, time, self.label_separator)
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoding: Annotated[
+        str | None, _string("--encoding", "NAME", "The data's encoding. Default: detected.")
+    ] = None
+    sheet: Annotated[str | None, _string("--sheet", "NAME", "The sheet of a workbook.")] = None
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether row 1 names the columns. Default: detected."),
+    ] = None
+    delimiter: Annotated[
+        str | None, _string("--delimiter", "CHAR", "What parts the cells. Default: detected.")
+    ] = None
+    format: Annotated[
+        str | None,
+        _string(
+            "--format", "NAME", "csv, tsv, json, jsonl, parquet, xlsx, ods, fasttext or lines."
+        ),
+    ] = None
+
+    def options(self) -> ReadOptions:
+        return ReadOptions(**asdict(self))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Which terms of a text count."""
+
+    ngrams: Annotated[
+        str | None, _string("--ngrams", "A-B", "The lengths of word n-grams, such as 1-3.")
+    ] = None
+    min_df: Annotated[
+        int | None, _string("--min-df", "N", "Drop terms that are in fewer than N texts.")
+    ] = None
+    stop_words: Annotated[
+        str | None, _string("--stop-words", "LIST", "Words to drop: english, or a file of words.")
+    ] = None
+    drop_links: Annotated[bool, Option("--drop-links", help="Drop web addresses.")] = False
+    within_sentences: Annotated[
+        bool, Option("--within-sentences", help="Let no n-gram cross a sentence's end.")
+    ] = False
+    sublinear: Annotated[
+        bool, Option("--sublinear", help="Count terms as 1 + log(tf), as auto always does.")
+    ] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """As `textkin.train` takes them."""
+        if self.stop_words in (None, "english"):
+            return asdict(self)
+        from textkin.data.source import Source
+
+        return asdict(self) | {"stop_words": "".join(Source(str(self.stop_words)).text()).split()}

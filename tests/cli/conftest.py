@@ -1,0 +1,69 @@
+import io
+import json
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from textkin.cli import run
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def error(self):
+        """The one line of a refusal."""
+        assert self.status in (1, 2)
+        assert "Traceback" not in self.err
+        *notices, last = self.err.splitlines()
+        assert last.startswith("Error: ")
+        assert not any(notice.startswith("Error") for notice in notices)
+        return last
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+    def call(*arguments, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        capsys.readouterr()
+        return Ran(run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Starts a command as a process of its own, in the same folder. Takes Popen's options."""
+    started = []
+
+    def start(*arguments, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [sys.executable, "-m", "textkin", *map(str, arguments)]
+        started.append(subprocess.Popen(command, cwd=tmp_path, text=True, **pipes | options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def model_file(tickets_model, tmp_path):
+    """The example's model, saved with its examples."""
+    tickets_model.save(tmp_path / "tickets.kin")
+    return tmp_path / "tickets.kin"
