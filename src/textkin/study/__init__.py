@@ -1,0 +1,1 @@
+"""Reports, the label audit, and the comparison of methods."""
