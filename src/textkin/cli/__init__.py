@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Sequence
 
+from textkin.cli import process
+
 
 def main() -> int:
     """The command as a process of its own."""
     # textkin runs its own threads, and OpenBLAS reads this as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from textkin.cli import process
-
     with process.owned():
         return run(sys.argv[1:])
 

@@ -14,7 +14,16 @@ from textkin.cli.groups import with_groups_spread
 from textkin.errors import TextkinError
 
 # The command NAME is the function NAME in cli/NAME.py. The order is that of --help.
-COMMANDS: list[str] = []
+COMMANDS = [
+    "train",
+    "predict",
+    "evaluate",
+    "explain",
+    "calibrate",
+    "update",
+    "terms",
+    "compare",
+]
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from textkin import progress
 from textkin.cli.meter import Meter
+from textkin.data.atomic import write_error
 from textkin.data.display import printable, printable_json
 
 _UNWRAPPED = 10_000
@@ -129,4 +130,9 @@ def _width() -> int:
 
 def _write(text: str) -> None:
     end_progress()
-    print(text)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_error("standard output", error) from error

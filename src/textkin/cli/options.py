@@ -37,7 +37,14 @@ LabelSeparator = Annotated[
 Group = Annotated[
     str | None, _string("--group", "COL", "Hold out together the rows that share this value.")
 ]
+Encoding = Annotated[
+    str | None, _string("--encoding", "NAME", "The data's encoding. Default: detected.")
+]
 
+Successor = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="MODEL", help="Write the new model here, not in place."),
+]
 Jobs = Annotated[int | None, _string("--jobs", "N", "Threads to use. Default: every core.")]
 Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 Report = Annotated[Path | None, _string("--report", "F.html", "Also write a page of figures.")]
@@ -65,9 +72,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Reading:
-    encoding: Annotated[
-        str | None, _string("--encoding", "NAME", "The data's encoding. Default: detected.")
-    ] = None
+    encoding: Encoding = None
     sheet: Annotated[str | None, _string("--sheet", "NAME", "The sheet of a workbook.")] = None
     header: Annotated[
         bool | None,

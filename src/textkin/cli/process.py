@@ -1,24 +1,89 @@
-"""What the command changes in a process of its own: the standard streams and signals."""
+"""What the command changes in a process of its own: the standard streams and the signals."""
 
 import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+_received: list[int] = []
 
 
 @contextmanager
 def owned() -> Iterator[None]:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # Unwinding removes draft files, which dying at once would leave behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _prepare_streams()
+    for number in _STOPS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _unwind)
     try:
         yield
+    except BaseException:
+        # A library that is interrupted may raise an error of its own instead.
+        if _received:
+            raise SystemExit(128 + _received[0]) from None
+        raise
     finally:
         _drop_unwritable_output()
+
+
+def _unwind(number: int, frame: Any) -> None:
+    """Unwinding removes draft files, which dying at once would leave behind."""
+    _received.append(number)
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+
+@contextmanager
+def abandonable() -> Iterator[None]:
+    """For work that writes no file: Ctrl-C ends the process at once.
+
+    Python runs a handler only between kernels, and not until one has finished compiling.
+    A thread that waits on the wake-up socket hears of the signal straight away.
+    """
+    import socket
+
+    handled = [number for number in _STOPS if signal.getsignal(number) is _unwind]
+    if not handled:
+        yield
+        return
+    heard, told = socket.socketpair()
+
+    def exit_at_signal() -> None:
+        from textkin.cli import console
+
+        with heard:
+            while numbers := heard.recv(1):
+                if numbers[0] in handled:
+                    console.end_progress()
+                    os._exit(128 + numbers[0])
+
+    listener = threading.Thread(target=exit_at_signal, daemon=True)
+    listener.start()
+    told.setblocking(False)
+    earlier = signal.set_wakeup_fd(told.fileno())
+    try:
+        for number in handled:
+            signal.signal(number, lambda *_: None)
+        yield
+    finally:
+        signal.set_wakeup_fd(earlier)
+        told.close()
+        for number in handled:
+            signal.signal(number, _unwind)
+        listener.join()
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _drop_unwritable_output() -> None:
@@ -27,4 +92,5 @@ def _drop_unwritable_output() -> None:
         try:
             stream.flush()
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
