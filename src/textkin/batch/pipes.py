@@ -1,0 +1,86 @@
+"""Reads standard input as it comes, so that lines written slowly are answered promptly."""
+
+import os
+import re
+import select
+import sys
+from collections.abc import Iterator, Sequence
+
+from textkin.data.batches import ReadOptions, Table
+from textkin.data.delimited import read_delimited
+from textkin.data.lines import looks_like_fasttext, read_lines
+from textkin.data.records import is_json_line, read_json_lines
+from textkin.data.source import BLOCK_BYTES, Source
+from textkin.data.tables import open_table
+
+_PATIENCE_MILLISECONDS = 300
+_FULL_PIPE_BYTES = 16_384
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_JSON_START = re.compile(r'\s*(\{|\[\s*([{\["]|$))')
+_HEADER_LIKE = re.compile(r'\t|"[,;|]|^\S*[,;|]\S')
+
+
+class _LivePipe(Source):
+    """Ends at `head` while its form is being found, and consumes nothing until it is `flowing`."""
+
+    def __init__(self, head: bytes, encoding: str | None) -> None:
+        super().__init__("-", encoding or "utf-8")
+        self.head, self.flowing = head, False
+
+    def blocks(self) -> Iterator[bytes]:
+        if not self.flowing:
+            return iter([self.head])
+        return iter(lambda: sys.stdin.buffer.read1(BLOCK_BYTES), b"")  # type: ignore[union-attr]
+
+
+def open_input(source: str, options: ReadOptions, expected: Sequence[str]) -> Table:
+    """Like `open_table`, which waits for a whole block of a pipe before it gives a row."""
+    is_live = source == "-" and _trickles(patient=options.format not in ("lines", "jsonl"))
+    live = _open_live(options, expected) if is_live else None
+    return live or open_table(source, options, expected=expected)
+
+
+def _trickles(patient: bool) -> bool:
+    """Whether standard input is, a moment after its first bytes, neither closed nor full."""
+    if sys.platform == "win32" or sys.stdin is None or sys.stdin.seekable():
+        return False
+    import fcntl
+    import termios
+
+    select.select([sys.stdin], [], [])
+    closing = select.poll()
+    closing.register(sys.stdin, select.POLLHUP)
+    for _ in range(_PATIENCE_MILLISECONDS // 10 if patient and not os.isatty(0) else 0):
+        waiting = int.from_bytes(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)), sys.byteorder)
+        if waiting >= _FULL_PIPE_BYTES or closing.poll(10):
+            return False
+    return True
+
+
+def _open_live(options: ReadOptions, expected: Sequence[str]) -> Table | None:
+    """None unless the lines that have come so far settle how to read the rest."""
+    head: bytes = sys.stdin.buffer.peek()  # type: ignore[union-attr]
+    pipe = _LivePipe(head[: head.rfind(b"\n") + 1], options.encoding)
+    text = pipe.head.decode(pipe.encoding or "utf-8", "replace").removeprefix("\ufeff")
+    if not text.strip() or _NOT_TEXT.search(text):
+        return None
+    table = _table_of(pipe, text.strip("\r\n").splitlines(), options, expected)
+    if table is not None:
+        table.sample  # noqa: B018 (it is taken from the head, and cached)
+        table.rereadable, pipe.flowing = False, True
+    return table
+
+
+def _table_of(
+    pipe: Source, lines: list[str], options: ReadOptions, expected: Sequence[str]
+) -> Table | None:
+    format = options.format or ("jsonl" if is_json_line(lines[0]) else None)
+    if format in ("jsonl", "lines"):
+        return read_json_lines(pipe) if format == "jsonl" else read_lines(pipe)
+    if format not in (None, "csv", "tsv") or _JSON_START.match(lines[0]):
+        return None
+    if looks_like_fasttext(lines):
+        return None
+    if table := read_delimited(pipe, options, expected, labelled=False):
+        return table if table.has_header or options.header is False else None
+    return None if _HEADER_LIKE.search(lines[0]) else read_lines(pipe)

@@ -1,0 +1,183 @@
+"""The shard function: some inputs to one output, a few megabytes at a time."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from textkin import progress
+from textkin.batch.pipes import open_input
+from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.columns import ColumnChoice, find_text_columns, texts_of
+from textkin.data.display import listed
+from textkin.data.writers import Writer, open_writer, output_format
+from textkin.errors import InputError
+from textkin.model.drift import Drift
+from textkin.model.model import Model
+from textkin.threads import thread_count
+
+Item = TypeVar("Item")
+
+_CHARACTERS_A_THREAD = 1_000_000  # Several chunks each, so that threads seldom wait for the last.
+_ROW_CHARACTERS = 100  # What a row weighs beyond its text.
+_MOST_BATCHES = 8  # Columns other than the text take memory too.
+_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class Job:
+    """Every option that can change an output."""
+
+    columns: ColumnChoice = field(default_factory=ColumnChoice)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    precision: float | None = None
+    per_class: bool = False
+    format: str | None = None  # For an output whose name does not tell.
+
+    def open(self, source: str, model: Model) -> Table:
+        expected = [*self.columns.named(), *model.trained.source.text_columns]
+        return open_input(source, self.reading, expected)
+
+    def shortfall(self, model: Model) -> str | None:
+        """Refuses a promise that makes no sense, and says what a sound one lacks."""
+        if self.precision is not None:
+            return model.promise(self.precision, self.per_class).shortfall
+        if self.per_class:
+            raise InputError("--per-class needs a precision. Add one, such as --precision 0.95.")
+        return None
+
+
+class Shard(NamedTuple):
+    inputs: Sequence[str]
+    output: Path | None  # None is standard output.
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    answered: int = 0
+    drift: Drift | None = None
+    notes: dict[str, None] = field(default_factory=dict)  # In order, and each once.
+
+    def add(self, other: "Tally") -> None:
+        self.rows += other.rows
+        self.answered += other.answered
+        self.drift = other.drift.plus(self.drift) if other.drift else self.drift
+        self.notes |= other.notes
+
+
+class _Part(NamedTuple):
+    batch: Batch
+    texts: list[str]
+
+
+def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None) -> Tally:
+    """Write each input row, in order, with the four columns. A file appears whole or not at all."""
+    if shortfall := job.shortfall(model):  # Callers say it once, not for every batch.
+        warnings.filterwarnings("ignore", re.escape(shortfall))
+    tally, alone = Tally(), len(shard.inputs) == 1
+    opened = [_open(model, job, source, tally, alone) for source in shard.inputs]
+    tables = [table for table, _ in opened]
+    parts = (
+        _Part(batch, texts_of(batch, columns))
+        for table, columns in opened
+        for batch in table.batches()
+    )
+    counts = [table.row_count for table in tables if table.row_count is not None]
+    total = sum(counts) if len(counts) == len(tables) else None
+    exact = output_format(shard.output, job.format) == "parquet"
+    with (
+        open_writer(shard.output, tables, _added_columns(model), format=job.format) as writer,
+        ThreadPoolExecutor(1, "textkin-read") as reading,
+        ThreadPoolExecutor(1, "textkin-write") as writing,
+    ):
+        # A pipe is not read ahead: its rows must not wait for more, nor Ctrl-C for its writer.
+        groups: Iterable[list[_Part]] = ([part] for part in parts)
+        if all(table.rereadable for table in tables):
+            groups = _read_ahead(_grouped(parts, thread_count(n_jobs)), reading)
+        written: Future[None] | None = None
+        for group in groups:
+            added = _label(model, job, group, n_jobs, tally, exact)
+            if written:
+                written.result()
+            written = writing.submit(_write, writer, group, added)
+            progress.report("Labelling", tally.rows, total)
+        if written:
+            written.result()
+    tally.notes |= dict.fromkeys(note for table in tables for note in table.notes)
+    return tally
+
+
+def _open(
+    model: Model, job: Job, source: str, tally: Tally, alone: bool
+) -> tuple[Table, list[str]]:
+    """A table and its text columns."""
+    table, trained_on = job.open(source, model), model.trained.source.text_columns
+    columns = find_text_columns(table, job.columns, trained_on)
+    if not job.columns.text and len(table.columns) > 1 and tuple(columns) != trained_on:
+        tally.notes[f"Read the text from {listed(columns)}; --text overrides it."] = None
+    if alone or not table.rereadable:
+        return table, columns
+
+    # An open table holds its first rows, or all of them: too much for thousands of inputs.
+    def read_again() -> Iterator[Batch]:
+        again = job.open(source, model)
+        yield from again.batches()
+        tally.notes.update(dict.fromkeys(again.notes))
+
+    return replace(table, read=read_again), columns
+
+
+def _added_columns(model: Model) -> dict[str, Any]:
+    classes = model.classes
+    label = classes[0] if len(set(map(type, classes))) == 1 else ""
+    answer = label if model.trained.cut is None else [label]
+    return {"prediction": answer, "guess": answer, "confidence": 0.0, "reason": ""}
+
+
+def _grouped(parts: Iterable[_Part], threads: int) -> Iterator[list[_Part]]:
+    """Enough batches at a time to keep every thread busy."""
+    group, size = [], 0
+    for part in parts:
+        group.append(part)
+        size += sum(map(len, part.texts)) + _ROW_CHARACTERS * len(part.texts)
+        if size >= threads * _CHARACTERS_A_THREAD or len(group) == _MOST_BATCHES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _read_ahead(items: Iterator[Item], thread: ThreadPoolExecutor) -> Iterator[Item]:
+    def fetch() -> Item | None:
+        return next(items, None)
+
+    item = fetch()
+    while item is not None:
+        coming = thread.submit(fetch)
+        yield item
+        item = coming.result()
+
+
+def _label(
+    model: Model, job: Job, group: list[_Part], n_jobs: int | None, tally: Tally, exact: bool
+) -> dict[str, Sequence[Any]]:
+    texts = list(chain.from_iterable(part.texts for part in group))
+    with progress.watching(None):
+        result = model.predict(texts, job.precision, n_jobs, job.per_class)
+    tally.add(Tally(len(texts), result.reason.count(None), result.drift_evidence))
+    if not exact:
+        result = replace(result, confidence=result.confidence.round(_DECIMALS))
+    return result.columns()
+
+
+def _write(writer: Writer, group: list[_Part], added: dict[str, Sequence[Any]]) -> None:
+    first = 0
+    for batch, _ in group:
+        last = first + len(batch)
+        writer.write(batch, {name: values[first:last] for name, values in added.items()})
+        first = last
