@@ -1,0 +1,82 @@
+"""The linear SVM as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.utils import assert_all_finite
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from textkin.arrays import Floats
+from textkin.errors import InputError
+from textkin.estimators.base import MatrixClassifier
+from textkin.linear.methods import SVM
+from textkin.sparse import Sparse
+
+# Checks that copy nothing. `_as_stored` converts the values and then sees that they are finite.
+_CHECKS = {"accept_sparse": "csr", "dtype": (np.float32, np.float64), "ensure_all_finite": False}
+
+
+class LinearSVM(MatrixClassifier):
+    """Each class against the rest, with the objective of scikit-learn's `LinearSVC`.
+
+    It stops after `max_iter` passes over the rows, or once every class's root mean square
+    violation of the optimum's conditions is below `tol`.
+
+    >>> svm = LinearSVM().fit([[1, 0], [3, 1], [0, 1]], ["a", "a", "b"])
+    >>> svm.predict([[1, 9]]).tolist(), svm.coef_.shape
+    (['b'], (1, 2))
+    """
+
+    def __init__(
+        self,
+        C: float = SVM.C,
+        *,
+        tol: float = SVM.tol,
+        max_iter: int = SVM.max_iter,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the rows of `X` as they are. Two classes share one row of `coef_`."""
+        method = SVM(self.C, self.tol, self.max_iter)
+        X, y = validate_data(self, X, y, **_CHECKS)
+        documents = _as_stored(X)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(f"y has only one class, {classes[0]}. Add rows of a second one.")
+        targets = Sparse.one_hot(labels, len(classes))
+        if len(classes) == 2:
+            targets = Sparse.one_hot(np.zeros_like(labels), 1).keep(labels == 1)
+        coefficients, self.intercept_ = method.coefficients(documents, targets, self.n_jobs)
+        self.classes_, self.coef_ = classes, coefficients.T
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Rows by classes; with two classes one score a row, above 0 for the second."""
+        check_is_fitted(self)
+        rows = _as_stored(validate_data(self, X, reset=False, **_CHECKS)).to_scipy()
+        scores: Floats = rows @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        scores = self.decision_function(X)
+        winners = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[winners]
+        return labels
+
+
+def _as_stored(matrix: Any) -> Sparse:
+    """Shares the matrix's arrays where it can. The solver minds neither order nor repeats."""
+    rows = csr_array(matrix)
+    columns = np.require(rows.indices, np.int32, ("C", "A", "W")).view(np.uint32)
+    values = np.require(rows.data, np.float32, ("C", "A", "W"))
+    assert_all_finite(values, input_name="X")
+    return Sparse(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
