@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import subprocess
@@ -67,3 +68,36 @@ def model_file(tickets_model, tmp_path):
     """The example's model, saved with its examples."""
     tickets_model.save(tmp_path / "tickets.kin")
     return tmp_path / "tickets.kin"
+
+
+@pytest.fixture
+def write_csv(tmp_path):
+    def write(name, rows, header=("text", "label")):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return name
+
+    return write
+
+
+@pytest.fixture
+def four_rows():
+    return [
+        ("refund my money", "billing"),
+        ("refund is late", "billing"),
+        ("reset my password", "login"),
+        ("password expired", "login"),
+    ]
+
+
+@pytest.fixture
+def tiny(cli, write_csv, four_rows):
+    """The name of a model of four rows, whose ids are 1 to 4."""
+    assert cli("train", write_csv("tiny.csv", four_rows), "-o", "tiny.kin").status == 0
+    return "tiny.kin"
+
+
+@pytest.fixture
+def snapshot(tmp_path):
+    """Every file in the folder, hidden drafts included, with its bytes."""
+    return lambda: {path.name: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}

@@ -21,8 +21,10 @@ COMMANDS = [
     "explain",
     "calibrate",
     "update",
+    "audit",
     "terms",
     "compare",
+    "serve",
 ]
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141

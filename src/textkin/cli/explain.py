@@ -8,14 +8,14 @@ from typer import Argument, Option
 
 from textkin.cli import console, options
 from textkin.cli.console import counted, percent
-from textkin.cli.figures import name_of
+from textkin.cli.figures import name_of, quote
 from textkin.cli.process import abandonable
 from textkin.data.display import excerpt
 
 if TYPE_CHECKING:
     from textkin.model.explanation import Contribution, Example, Explanation
 
-_TERMS, _EXCERPT = 8, 200
+_TERMS = 8
 _PARTS = {
     "prior": "Before reading the text",
     "meaning": "Meaning, from the encoder",
@@ -130,4 +130,4 @@ def _show_examples(examples: Sequence["Example"]) -> None:
         label, similarity = name_of(example.label), f"similarity {example.similarity:.2f}"
         console.say(f"{label} (id {example.id}, {similarity})", indent=2)
         if example.text is not None:
-            console.say(excerpt(" ".join(example.text.split()), _EXCERPT), indent=4)
+            console.say(quote(example.text), indent=4)

@@ -1,4 +1,4 @@
-"""Prints the parts of an evaluation."""
+"""Shows labels, texts and the parts of an evaluation."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from textkin.data.display import excerpt
 if TYPE_CHECKING:
     from textkin.model.evaluation import ClassFigures, Evaluation
 
-_LONGEST_NAME = 60
+_LONGEST_NAME, _LONGEST_QUOTE = 60, 200
 
 
 def name_of(label: Any) -> str:
@@ -21,6 +21,11 @@ def name_of(label: Any) -> str:
     if isinstance(label, list):
         return ", ".join(map(name_of, label))
     return excerpt(str(label), _LONGEST_NAME)
+
+
+def quote(text: str) -> str:
+    """The start of a text, on one line."""
+    return excerpt(" ".join(text.split()), _LONGEST_QUOTE)
 
 
 def show_scores(evaluation: "Evaluation") -> None:

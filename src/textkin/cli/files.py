@@ -26,8 +26,14 @@ def read_rows(
     data: Sequence[str], choice: ColumnChoice, options: ReadOptions, model: "Model | None" = None
 ) -> "Labelled":
     """With `model`, look first for its columns, and spell the labels as it does."""
+    from textkin.data.counts import is_count_matrix
     from textkin.data.labelled import read_labelled
 
+    if options.format is None and (matrix := next(filter(is_count_matrix, data), None)):
+        raise InputError(
+            f"{matrix} holds term counts, not texts: use it with compare or terms. "
+            "If it is a table of texts, name its kind with --format."
+        )
     if model is None:
         rows = read_labelled(data, choice, options)
     else:

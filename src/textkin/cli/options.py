@@ -53,6 +53,10 @@ Precision = Annotated[
     _string("--precision", "P", "Answer only where this precision is supported, such as 0.95."),
 ]
 PerClass = Annotated[bool, Option("--per-class", help="Promise the precision for each class.")]
+Encoder = Annotated[
+    str | None,
+    _string("--encoder", "NAME", "Add meaning from an encoder: a Hugging Face name or a folder."),
+]
 MovedEncoder = Annotated[
     str | None, _string("--encoder", "NAME", "Where the model's encoder is now, if it has moved.")
 ]

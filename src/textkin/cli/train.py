@@ -34,14 +34,6 @@ Terms = Annotated[
     str | None,
     Option("--terms", metavar="K[,S]", help="How many terms to keep; K,S for two passes."),
 ]
-Encoder = Annotated[
-    str | None,
-    Option(
-        "--encoder",
-        metavar="NAME",
-        help="Add meaning from a sentence encoder: a Hugging Face name or a folder.",
-    ),
-]
 Time = Annotated[
     str | None,
     Option("--time", metavar="COL", help="Calibrate on the rows that are latest by this column."),
@@ -58,7 +50,7 @@ def train(
     method: Method = "auto",
     select: Select = None,
     terms: Terms = None,
-    encoder: Encoder = None,
+    encoder: options.Encoder = None,
     wording: options.Wording,
     reading: options.Reading,
     report: options.Report = None,
