@@ -23,7 +23,7 @@ Point = tuple[float, float]
 
 _UNDEFINED = "–"
 _TICKS = 5
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 462, 12, 262  # Of a line chart's plot, in a 480 by 310 box.
+_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 450, 12, 262  # Of a line chart's plot, in a 480 by 310 box.
 _BOX_WIDTH, _BOX_ROW = 720, 26
 _LONGEST_NAME, _LETTER = 40, 7
 
