@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
+from string import punctuation
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ EXPLAINED = 500
 
 _LEAST_SCORE = 0.75
 _SEARCHED, _EXAMPLES, _WORDS = 30, 3, 5
+_MARKS = punctuation + " "  # A term of these alone tells a reader nothing.
 _FEWEST_EACH_WAY, _LEAST_OVERLAP = 2, 0.02
 
 
@@ -125,9 +127,9 @@ def _with_evidence(
             result.guess[0].sort(key=suspect.label.__contains__)
         vector = None if vectors is None else vectors[own]
         reasons = explain(trained, suspect.text, vector, result, _SEARCHED, ids, texts)
-        words = [word.term for word in reasons.words[:_WORDS] if word.weight > 0]
+        words = [one.term for one in reasons.words if one.weight > 0 and one.term.strip(_MARKS)]
         backers = [example for example in reasons.neighbors if _backs(example, suspect)]
-        yield replace(suspect, words=words, neighbors=backers[:_EXAMPLES])
+        yield replace(suspect, words=words[:_WORDS], neighbors=backers[:_EXAMPLES])
 
 
 def _backs(example: Example, suspect: Suspect) -> bool:
