@@ -36,15 +36,16 @@ def test_threads_change_nothing():
     np.testing.assert_array_equal(one.coef_, two.coef_)
 
 
-def test_repeated_and_unsorted_entries_add_up_and_stay_as_they_were():
+@pytest.mark.parametrize("times", [1, 8])
+def test_repeated_and_unsorted_entries_add_up_and_stay_as_they_were(times):
     X, y = problem(3)
     rows, columns = np.nonzero(X[:, ::-1])
-    columns, starts = np.repeat(29 - columns, 2), 2 * np.searchsorted(rows, np.arange(201))
-    halves = (X[np.repeat(rows, 2), columns] / 2).astype(np.float32)
-    untidy = csr_matrix((halves.copy(), columns.astype(np.int32), starts), X.shape)
+    columns, starts = np.repeat(29 - columns, times), times * np.searchsorted(rows, np.arange(201))
+    parts = (X[np.repeat(rows, times), columns] / times).astype(np.float32)
+    untidy = csr_matrix((parts.copy(), columns.astype(np.int32), starts), X.shape)
     fitted, tidy = (LinearSVM(tol=1e-4).fit(matrix, y) for matrix in (untidy, X))
     np.testing.assert_allclose(fitted.coef_, tidy.coef_, atol=1e-3)
-    np.testing.assert_array_equal(untidy.data, halves)
+    np.testing.assert_array_equal(untidy.data, parts)
     np.testing.assert_array_equal(untidy.indices, columns)
 
 

@@ -9,11 +9,12 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textkin.arrays import Floats
+from textkin.arrays import Floats, Ints
 from textkin.errors import InputError
 from textkin.estimators.base import MatrixClassifier
+from textkin.jit import kernel
 from textkin.linear.methods import SVM
-from textkin.sparse import Sparse
+from textkin.sparse import Sparse, entries
 
 # Checks that copy nothing. `_as_stored` converts the values and then sees that they are finite.
 _CHECKS = {"accept_sparse": "csr", "dtype": (np.float32, np.float64), "ensure_all_finite": False}
@@ -48,6 +49,8 @@ class LinearSVM(MatrixClassifier):
         method = SVM(self.C, self.tol, self.max_iter)
         X, y = validate_data(self, X, y, **_CHECKS)
         documents = _as_stored(X)
+        if _repeats_a_column(documents, np.full(documents.width, -1, np.int32)):
+            documents = Sparse.of(X)  # This sorts every row, so it is only for those that need it.
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -74,9 +77,19 @@ class LinearSVM(MatrixClassifier):
 
 
 def _as_stored(matrix: Any) -> Sparse:
-    """Shares the matrix's arrays where it can. The solver minds neither order nor repeats."""
+    """Shares the matrix's arrays where it can. SciPy lets a row hold a column twice."""
     rows = csr_array(matrix)
     columns = np.require(rows.indices, np.int32, ("C", "A", "W")).view(np.uint32)
     values = np.require(rows.data, np.float32, ("C", "A", "W"))
     assert_all_finite(values, input_name="X")
     return Sparse(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
+
+
+@kernel
+def _repeats_a_column(matrix: Sparse, last_rows: Ints) -> bool:
+    repeats = False
+    for row in range(len(matrix.starts) - 1):
+        for entry in entries(matrix, row):
+            repeats |= last_rows[matrix.columns[entry]] == row
+            last_rows[matrix.columns[entry]] = row
+    return repeats
