@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 
-SAVED_TOGETHER = 2000
+SAVED_TOGETHER = 1000
 
 
 class Remembering:

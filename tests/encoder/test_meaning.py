@@ -76,6 +76,13 @@ def test_the_parts_of_an_explanation_add_up_to_the_lead(model):
     assert {example.label for example in model.explain("otter").neighbors} == {"animals"}
 
 
+def test_an_audit_finds_a_wrong_label(rows, tiny, embedded):
+    texts, labels = [*rows[0], "the otter goat"], [*rows[1], "food"]
+    suspect = textkin.audit(texts, labels, encoder=tiny.folder).suspects[0]
+    assert (suspect.text, suspect.suggested) == ("the otter goat", "animals")
+    assert set(embedded) == set(texts)
+
+
 def test_several_labels_a_text(rows, tiny):
     texts, labels = rows
     pairs = [" ".join(texts[row : row + 2]) for row in range(90)]
