@@ -1,0 +1,106 @@
+"""The routes, and their description in OpenAPI."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.routing import APIRoute
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from textkin import __version__
+from textkin.server import schemas
+from textkin.server.access import Access
+from textkin.server.gate import Gate
+from textkin.server.service import Service
+
+_REFUSALS = {
+    400: "The Host is not served, or the body is not JSON.",
+    401: "The token is missing or wrong.",
+    403: "A page of another site sent the request.",
+}
+_BODY_REFUSALS = {
+    408: "The body came too slowly.",
+    413: "The body is too large.",
+    422: "The body has the wrong shape, or a field is past its limit.",
+    503: "Too many large requests at once.",
+}
+
+
+def create_app(service: Service, access: Access) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from the network.
+    app = FastAPI(docs_url=None, redoc_url=None, responses=_described(_REFUSALS))
+    app.add_middleware(Gate, service=service, access=access)
+    page, policy = _page()
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page, headers={"content-security-policy": policy})
+
+    @app.get("/health", openapi_extra={"security": []})
+    async def health() -> schemas.Health:
+        """The port opens only once the kernels are warm."""
+        return schemas.Health()
+
+    @app.get("/model")
+    async def model() -> schemas.Description:
+        """The classes, the method, and how much can be answered at some precisions."""
+        return schemas.Description.model_validate(service.description)
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """For Prometheus: requests, abstentions and drift."""
+        return Response(service.metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+    routes = [
+        _of_gate("predict", "Label texts", schemas.PredictRequest, schemas.Results),
+        _of_gate("explain", "Explain one text", schemas.ExplainRequest, schemas.Explanation),
+        *app.routes,
+    ]
+    schema = get_openapi(title="textkin", version=__version__, routes=routes)
+    if access.token is not None:
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+    app.openapi = lambda: schema  # type: ignore[method-assign]
+    return app
+
+
+def _of_gate(name: str, summary: str, request: type[schemas.Query], response: type) -> APIRoute:
+    """For OpenAPI alone. The gate answers it, which spares FastAPI's routing and validation."""
+    content = {"application/json": {"schema": request.model_json_schema()}}
+    return APIRoute(
+        f"/{name}",
+        lambda: None,
+        methods=["POST"],
+        operation_id=name,
+        summary=summary,
+        response_model=response,
+        responses=_described(_REFUSALS | _BODY_REFUSALS),
+        openapi_extra={"requestBody": {"required": True, "content": content}},
+    )
+
+
+def _described(refusals: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    content = {"application/json": {"schema": schemas.Problem.model_json_schema()}}
+    return {
+        status: {"description": cause, "content": content} for status, cause in refusals.items()
+    }
+
+
+def _page() -> tuple[str, str]:
+    """The page, and a policy that lets nothing run or load but its own style and script."""
+    own = files("textkin.server") / "page"
+    shared = files("textkin") / "study" / "templates" / "base.css"
+    style = shared.read_text("utf-8") + (own / "page.css").read_text("utf-8")
+    script = (own / "page.js").read_text("utf-8")
+    page = (own / "page.html").read_text("utf-8")
+    policy = "default-src 'none'; connect-src 'self'; img-src data:; base-uri 'none'; "
+    policy += "form-action 'none'; frame-ancestors 'none'"
+    for tag, source in (("style", style), ("script", script)):
+        page = page.replace(f"<{tag}></{tag}>", f"<{tag}>{source}</{tag}>")
+        digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+        policy += f"; {tag}-src 'sha256-{digest}'"
+    return page, policy

@@ -1,0 +1,130 @@
+"""Plain ASGI in front of FastAPI: it checks each request, and answers those with a body itself."""
+
+import asyncio
+import json
+import logging
+import traceback
+from time import perf_counter
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from textkin.errors import TextkinError
+from textkin.server.access import Access, Headers
+from textkin.server.schemas import MAX_BODY_BYTES, RefusalError
+from textkin.server.service import Service
+
+BODY_SECONDS = 60
+MAX_HELD_BYTES = 16 * MAX_BODY_BYTES
+
+_OPEN = ("/", "/health")  # They tell nothing about the model.
+_POSTED = ("/predict", "/explain")
+_COUNTED = (*_OPEN, *_POSTED, "/model", "/metrics", "/openapi.json")
+_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
+_WITH_STATUS = {
+    401: [(b"www-authenticate", b"Bearer")],
+    405: [(b"allow", b"POST")],
+    503: [(b"retry-after", b"1")],
+}
+
+_log = logging.getLogger("textkin.server")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service, access: Access) -> None:
+        self._app, self._service, self._access = app, service, access
+        self._held_bytes = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            if scope["type"] == "lifespan":
+                await self._app(scope, receive, send)
+            return
+        started, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
+        try:
+            self._check(scope, headers)
+            if path in _POSTED:
+                status = await _reply(send, 200, await self._answer(scope, headers, receive))
+            else:
+                status = await self._pass_on(scope, receive, send)
+        except RefusalError as refusal:
+            status = await _refuse(send, refusal.status, refusal.detail)
+        except Exception as error:  # Its message might quote a text; its place in the code cannot.
+            cause = (
+                f"{type(error).__name__}: {error}"
+                if isinstance(error, TextkinError)
+                else type(error)
+            )
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("A request failed with %s\n%s", cause, frames)
+            status = await _refuse(send, 500, "The service failed. Its log says where.")
+        counted = path if path in _COUNTED else "other"
+        self._service.metrics.count_request(counted, status, perf_counter() - started)
+
+    def _check(self, scope: Scope, headers: Headers) -> None:
+        if not self._access.accepts_host(headers.get(b"host", b"")):
+            raise RefusalError(400, "This Host is not served. Use localhost, or add --allow-host.")
+        if scope["path"] in _OPEN:
+            return
+        if headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site"):
+            raise RefusalError(403, "Pages of other sites may not call this service.")
+        if not self._access.accepts_token(headers.get(b"authorization", b"")):
+            raise RefusalError(401, "Send the token in the header Authorization: Bearer TOKEN.")
+
+    async def _answer(self, scope: Scope, headers: Headers, receive: Receive) -> bytes:
+        if scope["method"] != "POST":
+            raise RefusalError(405, "Send a POST with a JSON body.")
+        _check_size(int(headers.get(b"content-length", 0)))
+        body = bytearray()
+        try:
+            await self._read_into(body, receive)
+            if scope["path"] == "/predict":
+                return await self._service.predict(bytes(body))
+            shown = self._access.shows_examples(headers, scope["http_version"])
+            return await self._service.explain(bytes(body), shown)
+        finally:
+            self._held_bytes -= len(body)
+
+    async def _read_into(self, body: bytearray, receive: Receive) -> None:
+        """Counts as it reads, since a chunked body states no length."""
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                while (message := await receive())["type"] == "http.request":
+                    body += message.get("body", b"")
+                    self._held_bytes += len(message.get("body", b""))
+                    _check_size(len(body))
+                    if not message.get("more_body"):
+                        return
+                    if self._held_bytes > MAX_HELD_BYTES:
+                        raise RefusalError(503, "Too many large requests at once. Try again.")
+        except TimeoutError:
+            raise RefusalError(408, f"The body took over {BODY_SECONDS} seconds.") from None
+        raise RefusalError(400, "The body was cut short.")
+
+    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> int:
+        status = 500
+
+        async def send_marked(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, message["headers"] = message["status"], [*message["headers"], *_ALWAYS]
+            await send(message)
+
+        await self._app(scope, receive, send_marked)
+        return status
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise RefusalError(413, f"The limit is {MAX_BODY_BYTES:,} bytes. Send fewer texts.")
+
+
+async def _refuse(send: Send, status: int, detail: str) -> int:
+    return await _reply(send, status, json.dumps({"detail": detail}).encode())
+
+
+async def _reply(send: Send, status: int, body: bytes) -> int:
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    headers += _ALWAYS + _WITH_STATUS.get(status, [])
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+    return status

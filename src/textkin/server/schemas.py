@@ -1,0 +1,144 @@
+"""The shapes and limits of requests and responses."""
+
+import json
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+MAX_BODY_BYTES = 16_000_000
+MAX_TEXTS = 10_000
+MAX_EXPLAINED_CHARACTERS = 100_000
+MAX_NEIGHBORS = 50
+MAX_EXAMPLE_CHARACTERS = 2_000
+
+_MOST_FIELDS = 3
+_FREELY_PARSED_BYTES = 100_000
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_TOO_DEEP = "The body is nested too deeply. The limit is an object that holds a list of texts."
+
+Label = str | int | float | bool | list[str | int | float | bool]
+Precision = Annotated[
+    Annotated[float, Field(gt=0, lt=1, allow_inf_nan=False)] | None,
+    Field(description="Answer only where this precision is supported. Default: the server's."),
+]
+
+
+class RefusalError(Exception):
+    """A request that is not served. The message never quotes it."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        self.status, self.detail = status, detail
+
+
+def _whole(number: Any) -> Any:
+    """JSON does not tell 5.0 from 5."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    precision: Precision = None
+
+
+class PredictRequest(Query):
+    texts: Annotated[list[str | None], Field(max_length=MAX_TEXTS, fail_fast=True)]
+
+
+class ExplainRequest(Query):
+    text: Annotated[str, Field(json_schema_extra={"maxLength": MAX_EXPLAINED_CHARACTERS})]
+    neighbors: Annotated[int, Field(ge=0, le=MAX_NEIGHBORS), BeforeValidator(_whole)] = 5
+
+
+class Result(BaseModel):
+    prediction: Label | None = Field(description="The guess, or null where the model abstains.")
+    guess: Label
+    confidence: float = Field(ge=0, le=1)
+    reason: str | None = Field(description="Why the model abstained.")
+
+
+class Results(BaseModel):
+    results: list[Result]
+    shortfall: str | None = Field(None, description="Only if the precision is not supported.")
+
+
+class Word(BaseModel):
+    term: str
+    weight: float = Field(description="Above zero for the guess, below for the runner-up.")
+
+
+class Segment(BaseModel):
+    text: str
+    weight: float
+
+
+class Neighbor(BaseModel):
+    id: str
+    label: Label
+    similarity: float
+    text: str | None = Field(description="Null where example texts are withheld or missing.")
+
+
+class Explanation(Result):
+    pinned: bool
+    runner_up: Label | None
+    score: float
+    words: list[Word]
+    other: dict[str, float]
+    segments: list[Segment] = Field(description="The text in order, cut where its weight changes.")
+    neighbors: list[Neighbor]
+    shortfall: str | None = None
+
+
+class Description(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    method: str
+    classes: list[Label]
+    rows: int
+    coverage: dict[str, float] = Field(description="The share answered at some precisions.")
+    precision: float | None = Field(description="For requests that give none.")
+    per_class: bool
+
+
+class Health(BaseModel):
+    status: Literal["ready"] = "ready"
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+Parsed = TypeVar("Parsed", bound=Query)
+
+
+def parse(shape: type[Parsed], body: bytes) -> Parsed:
+    if len(body) > _FREELY_PARSED_BYTES:
+        _check_outline(body)
+    # Pydantic's own parser would refuse a whole batch for half an emoji in one text.
+    try:
+        fields: Any = json.loads(body)
+    except RecursionError:
+        raise RefusalError(422, _TOO_DEEP) from None
+    except ValueError:
+        raise RefusalError(400, "The body is not valid JSON in UTF-8.") from None
+    if isinstance(fields, dict) and len(fields) <= _MOST_FIELDS:
+        try:
+            return shape.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors(include_input=False)[0]
+        # The name of an unknown field might be anyone's text.
+        if fault["loc"] and fault["loc"][0] in shape.model_fields:
+            place = ".".join(map(str, fault["loc"]))
+            raise RefusalError(422, f"{place}: {fault['msg']}.")
+    raise RefusalError(422, f"Send an object with no fields but: {', '.join(shape.model_fields)}.")
+
+
+def _check_outline(body: bytes) -> None:
+    """Parsed, millions of tiny values would take many times the memory of the body."""
+    outline = _STRING.sub(b"", body, count=MAX_TEXTS + _MOST_FIELDS)
+    if outline.count(b",") > MAX_TEXTS + _MOST_FIELDS:
+        raise RefusalError(422, f"The limit is {MAX_TEXTS:,} texts. Send fewer at a time.")
+    if outline.count(b"[") + outline.count(b"{") > 2:
+        raise RefusalError(422, _TOO_DEEP)

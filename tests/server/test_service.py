@@ -1,0 +1,84 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import textkin
+
+TEXTS = ["My card was charged twice", "", None, "zzzqx vvwk", "parcel or refund", "cut \ud83d card"]
+
+
+def rows_of(result):
+    columns = result.columns()
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def metric(call, name):
+    return float(re.search(f"^{re.escape(name)} (.*)$", call("/metrics").text, re.MULTILINE)[1])
+
+
+@pytest.mark.parametrize("copies", [0, 1, 1_500])
+def test_the_answers_are_those_of_the_library(serve, tickets_model, copies):
+    texts = TEXTS * copies
+    expected = {"results": rows_of(tickets_model.predict(texts))}
+    assert serve()("/predict", {"texts": texts}).json == expected
+
+
+def test_callers_at_once_each_get_their_own_answers(serve, tickets_model, tickets):
+    call, batches = serve(), [tickets[0][n : n + (1, 200)[n % 2]] for n in range(24)]
+    with ThreadPoolExecutor(6) as callers:
+        replies = list(callers.map(lambda texts: call("/predict", {"texts": texts}), batches))
+    for texts, reply in zip(batches, replies, strict=True):
+        assert reply.json["results"] == rows_of(tickets_model.predict(texts))
+
+
+def test_the_default_precision_holds_unless_a_request_gives_one(serve, tickets_model, recwarn):
+    call = serve(precision=0.999)
+    strict = call("/predict", {"texts": TEXTS}).json
+    assert {row["prediction"] for row in strict["results"]} == {None}
+    assert "cannot support 99.9%" in strict["shortfall"]
+    assert not [warning for warning in recwarn if "cannot support" in str(warning.message)]
+    own = call("/predict", {"texts": TEXTS, "precision": 0.8}).json
+    assert own == {"results": rows_of(tickets_model.predict(TEXTS, precision=0.8))}
+
+
+def test_several_labels_and_numbers_come_back_as_they_were(serve):
+    model = textkin.train(["refund my money", "reset my password"], [[1, 2], [3]])
+    call = serve(model)
+    assert call("/predict", {"texts": ["refund"]}).json["results"] == rows_of(
+        model.predict(["refund"])
+    )
+    assert call("/explain", {"text": "refund"}).json["neighbors"][0]["label"] == [1, 2]
+    assert call("/model").json["classes"] == model.classes
+
+
+@pytest.mark.parametrize("text", ["", *TEXTS[3:]])
+def test_an_explanation_is_that_of_the_library(serve, tickets_model, text):
+    answer = serve()("/explain", {"text": text, "neighbors": 2}).json
+    assert "".join(segment["text"] for segment in answer.pop("segments")) == text
+    assert answer == tickets_model.explain(text, neighbors=2).as_dict()
+
+
+def test_openapi_describes_the_routes_and_their_answers(serve):
+    call = serve()
+    document = call("/openapi.json").json
+    assert set(document["paths"]) == {"/predict", "/explain", "/model", "/health", "/metrics"}
+    described = document["components"]["schemas"]["Explanation"]["required"]
+    assert set(call("/explain", {"text": "card"}).json) == set(described)
+    assert (call("/health").json, call("/predict").status) == ({"status": "ready"}, 405)
+
+
+def test_metrics_count_abstentions_and_follow_drift(serve, tickets):
+    call = serve()
+    call("/predict", {"texts": TEXTS[:4]})
+    assert metric(call, 'textkin_abstentions_total{reason="empty"}') == 2
+    assert metric(call, "textkin_texts_total") == 4
+    assert metric(call, "textkin_abstention_rate") == 0.75
+    call("/predict", {"texts": tickets[0] * 3})
+    assert (metric(call, "textkin_drift"), metric(call, "textkin_drift_rate")) == (0, 0)
+    for _ in range(10):
+        call("/predict", {"texts": ["the volcano erupted over a glacier"] * 100})
+    assert (metric(call, "textkin_drift"), metric(call, "textkin_drift_rate")) == (1, 0.5)
+    assert metric(call, 'textkin_request_seconds_count{path="/predict",status="200"}') == 12
+    assert call("/secret").status == 404
+    assert "secret" not in call("/metrics").text
