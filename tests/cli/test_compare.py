@@ -51,6 +51,13 @@ def test_a_corpus_folder_is_pooled_unless_its_split_is_asked_for(cli, folder):
     assert given["results"][0]["splits"]["accuracy"] == [0]
 
 
+def test_piped_csv_stands_alone(cli, matrix):
+    rows = list(
+        csv.DictReader(cli("compare", matrix, "--method", "nb", "-o", "-").out.splitlines())
+    )
+    assert [(row["method"], row["macro_f1"]) for row in rows] == [("nb", "1.0")]
+
+
 def test_files_of_one_name_are_told_apart(cli, matrix):
     Path("other").mkdir()
     Path("other", matrix).write_text(Path(matrix).read_text())
@@ -81,6 +88,7 @@ def test_the_page_draws_its_charts_and_keeps_names_as_text(cli, tickets_csv, mat
         (("-o", "out.pdf"), "End its name in .csv"),
         (("--report", "toy.svm"), "also an input"),
         (("--report", "missing/page.html"), "folder does not exist"),
+        (("-o", "-", "--json"), "Drop one"),
         (("--jobs", 0), "number of jobs"),
     ],
 )
@@ -88,3 +96,13 @@ def test_bad_options_get_one_line_and_no_results(cli, matrix, arguments, message
     ran = cli("compare", matrix, *arguments)
     assert message in ran.error
     assert not ran.out
+
+
+def test_a_narrow_terminal_loses_lesser_columns_and_keeps_the_metric(cli, tickets_csv, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = cli("compare", tickets_csv, "--metric", "macro_recall").out
+    lines = shown.splitlines()
+    assert "Macro-R" in lines[1]
+    assert "Macro-P" not in lines[1]
+    assert lines[8].split()[0] == "nb"  # No row is folded.
+    assert "Left out to fit" in shown

@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import textkin
+from textkin import progress
 from textkin.errors import InputError
 from textkin.study.candidates import grid
 from textkin.study.compare import compare
@@ -103,6 +104,13 @@ def test_results_do_not_depend_on_threads_or_on_the_other_candidates(dataset):
     for place in (1, 9, 13, 23):
         alone = compare([dataset], [candidates[place]], protocol)
         assert (alone.corpora[0].figures[0] == one.corpora[0].figures[place]).all()
+
+
+def test_progress_counts_splits_from_none_to_all(dataset):
+    steps = []
+    with progress.watching(lambda stage, done, total: steps.append((done, total))):
+        compare([dataset], grid(["nb"]), Protocol(repeats=4))
+    assert list(dict.fromkeys(steps)) == [(done, 20) for done in range(21)]
 
 
 def test_a_tiny_selection_leaves_rows_empty_and_they_abstain(dataset):

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from textkin.cli import console
 from textkin.cli.files import check_outputs
 from textkin.cli.options import Columns, Jobs, Json, Reading, Report, Wording
+from textkin.errors import InputError
 
 if TYPE_CHECKING:
     from textkin.study.comparison import Comparison
@@ -48,7 +49,7 @@ class Splitting:
         float | None, _option("--test-share", "F", "Use random splits that test on this share.")
     ] = None
     given_split: Annotated[
-        bool, Option("--given-split", help="Train on a folder's train.parquet; test on its other.")
+        bool, Option("--given-split", help="Use a folder's own train and test parts.")
     ] = False
     repeats: Annotated[
         int | None, _option("--repeats", "N", "Rounds of folds (default 1) or splits (default 10).")
@@ -115,8 +116,14 @@ def compare(
     wanted = candidates.grid(grid.method or DEFAULT_METHODS, grid.select or (), grid.terms or ())
     protocol, judging = Protocol(**asdict(splitting)), Judging(**asdict(verdicts))
     sources = list(dict.fromkeys(data))
+    piped = str(output) == "-"
+    if piped and json:
+        raise InputError("-o - and --json both write to standard output. Drop one.")
     output_format(output)
-    check_outputs([output, report], [file for source in sources for file in files_of(source)])
+    check_outputs(
+        [None if piped else output, report],
+        [file for source in sources for file in files_of(source)],
+    )
     names, datasets, keywords = Counter(map(name_of, sources)), [], wording.keywords()
     for source in sources:
         dataset = Dataset.read(source, columns.choice(), reading.options(), jobs, **keywords)
@@ -134,16 +141,23 @@ def compare(
     finally:  # A file that cannot be written must not cost the results.
         if json:
             console.print_json(comparison.as_dict())
-        else:
+        elif not piped:
             _show(comparison)
 
 
 def _show(comparison: "Comparison") -> None:
     from textkin.study import comparison_tables as tables
 
+    hidden: dict[str, None] = {}
     summaries = tables.overall_table(comparison), tables.success_table(comparison)
-    for table in filter(None, [*tables.corpus_tables(comparison), *summaries]):
+    for whole in filter(None, [*tables.corpus_tables(comparison), *summaries]):
+        table = whole.within(console._width(), comparison.judging.metric)
+        hidden |= dict.fromkeys(name for name in whole.columns if name not in table.columns)
         console.say(f"{table.title}: {table.note}")
         console.table(list(table.columns), table.rows, "l" * table.named_by, indent=2)
         console.say()
     console.say(tables.legend(comparison))
+    if hidden:
+        console.say(
+            f"Left out to fit the terminal: {', '.join(hidden)}. Use -o or --report for all."
+        )

@@ -18,6 +18,16 @@ HEADINGS = {
     "mean_rank": "Mean rank",
 }
 _SHOWN_IF_ANY = ("abstained", "empty", "neighbors")
+_LESSER = (
+    "Macro-P",
+    "Macro-R",
+    "Accuracy",
+    "SD",
+    "Robustness",
+    "Empty",
+    "Most chosen",
+    "Neighbours",
+)
 _FORMS = {"abstained": ".1%", "empty": ".1%", "neighbors": ".1f", "mean_rank": ".2f"}
 
 
@@ -31,6 +41,20 @@ class TextTable(NamedTuple):
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*self.columns.values(), strict=True))
+
+    @property
+    def width(self) -> int:
+        return sum(2 + max(map(len, [name, *cells])) for name, cells in self.columns.items())
+
+    def within(self, width: int, metric: str) -> "TextTable":
+        """Without as many of the lesser columns as it takes to fit. The metric's stays."""
+        table = self
+        for name in _LESSER:
+            if table.width > width and name in table.columns and name != HEADINGS[metric]:
+                columns = {other: cells for other, cells in table.columns.items() if other != name}
+                is_name = list(table.columns).index(name) < table.named_by
+                table = table._replace(columns=columns, named_by=table.named_by - is_name)
+        return table
 
 
 def legend(comparison: Comparison) -> str:

@@ -1,6 +1,7 @@
 """Runs methods on splits. Whatever is fitted sees a split's training rows alone."""
 
 from collections.abc import Mapping, Sequence
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,20 +99,23 @@ def run_trials(
     n_jobs: int | None,
 ) -> list[Scored]:
     """The figures of every alternative of each split's candidates."""
-    if len(work) <= _SPLITS_AT_ONCE:
-        progress.report(stage)
-        return _run_some(dataset, work, stage, n_jobs)
     scored: list[Scored] = []
-    for first in range(0, len(work), _SPLITS_AT_ONCE):
-        progress.report(stage, first, len(work))
-        scored += _run_some(dataset, work[first : first + _SPLITS_AT_ONCE], None, n_jobs)
+    caller = copy_context()
+
+    def show_splits(_: str, done: int, total: int | None) -> None:
+        under_way = min(_SPLITS_AT_ONCE, len(work) - len(scored)) * done // (total or 1)
+        caller.run(progress.report, stage, len(scored) + under_way, len(work))
+
+    progress.report(stage, 0, len(work))
+    with progress.watching(show_splits):
+        for first in range(0, len(work), _SPLITS_AT_ONCE):
+            scored += _run_some(dataset, work[first : first + _SPLITS_AT_ONCE], n_jobs)
     return scored
 
 
 def _run_some(
     dataset: Dataset,
     work: Sequence[tuple[Fold, Sequence[Candidate]]],
-    stage: str | None,
     n_jobs: int | None,
 ) -> list[Scored]:
     def choose(item: tuple[Fold, Sequence[Candidate]]) -> dict[Selection | None, Offsets]:
@@ -135,7 +139,7 @@ def _run_some(
         return _score(dataset, split, specs, columns[number][selection], n_jobs)
 
     scored: list[Scored] = [{} for _ in work]
-    results = run_tasks(run, tasks, n_jobs, stage)
+    results = run_tasks(run, tasks, n_jobs, "Trials")
     for (number, selection, _), figures in zip(tasks, results, strict=True):
         scored[number] |= {(selection, spec): each for spec, each in figures.items()}
     return scored
