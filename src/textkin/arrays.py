@@ -32,7 +32,7 @@ def concatenated(parts: Sequence[Record]) -> Record:
         return parts[0]
     if isinstance(first, np.ndarray):
         return np.concatenate(parts)  # type: ignore
-    fields = zip(*parts, strict=True)  # type: ignore
+    fields = zip(*parts, strict=True)
     return type(first)(*map(concatenated, fields))  # type: ignore
 
 

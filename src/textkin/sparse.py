@@ -128,7 +128,8 @@ class Sparse(NamedTuple):
 
     def times(self, other: "Sparse") -> "Sparse":
         """The matrix product. Every value must be above zero."""
-        sums, parts, row = np.zeros(other.width, np.float32), [], 0
+        parts: list[Sparse] = []
+        sums, row = np.zeros(other.width, np.float32), 0
         while row < self.height or not parts:
             # The product's size is not known beforehand, so it is made in pieces.
             room = 2 * other.width + 1_000_000
@@ -154,8 +155,14 @@ def blank(starts: Offsets, width: int) -> Sparse:
 
 
 @inlined
+def span(first: int, last: int) -> range:
+    """A range of unsigned numbers, which index without a test for negatives."""
+    return range(np.uint64(first), np.uint64(last))
+
+
+@inlined
 def entries(matrix: Sparse, row: int | np.integer) -> range:
-    """The positions of a row's values: unsigned, so that loops over them vectorise."""
+    """The positions of a row's values, as a `span`."""
     return range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1]))
 
 

@@ -11,9 +11,10 @@ from textkin.arrays import Floats
 from textkin.errors import InputError
 from textkin.linear.bayes import multinomial
 from textkin.linear.layout import Layout
-from textkin.linear.svm import Problem, fit_svm
-from textkin.linear.weights import LANES, Rows, Weights, multiply, padded
+from textkin.linear.svm import Problem, Samples, fit_svm
+from textkin.linear.weights import Rows, Weights, multiply, padded
 from textkin.neighbors.votes import Decisions
+from textkin.simd import LANES
 from textkin.sparse import Sparse
 from textkin.threads import run_ranges
 
@@ -96,9 +97,8 @@ class SVM(LinearMethod):
         return coefficients, intercepts
 
     def _fit(self, documents: Sparse, targets: Sparse, weights: Weights) -> Floats:
-        gains, costs = np.ones(documents.width, "f4"), np.full(targets.width, self.C, "f4")
-        problem = Problem(Rows.plain(documents), targets, gains, costs, float(self.C), 1.0, False)
-        return fit_svm(problem, weights, self.max_iter, self.tol)
+        problem = Problem(targets, np.full(targets.width, self.C, "f4"), float(self.C), 1.0, False)
+        return fit_svm(Samples.of(documents, weights), problem, weights, self.max_iter, self.tol)
 
 
 @dataclass(frozen=True)

@@ -10,104 +10,151 @@ import numpy as np
 
 from textkin.arrays import Floats, Mask, Offsets
 from textkin.jit import inlined, kernel
-from textkin.linear.lanes import LANES, add_scaled, load, store, zeros
-from textkin.linear.weights import Gathered, Rows, Shorts, Weights, gather, padded, sum_weights
-from textkin.sparse import Sparse, entries
+from textkin.linear.weights import Listing, Shorts, Weights, list_feature, padded, sum_weights
+from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.sparse import Sparse, entries, span
 from textkin.threads import checkpoint
 
-_WORK_BETWEEN_CHECKS = 100_000_000  # Entries times lanes: a fraction of a second.
+_WORK_BETWEEN_CHECKS = 200_000_000  # Entries times lanes: a fraction of a second.
 _MOST_RIVALS = 48  # Of one row, in the joint SVM. It keeps memory from growing with the classes.
 
 
+class Samples(NamedTuple):
+    """Training rows, laid out for one table of weights so that an epoch looks nothing up."""
+
+    listing: Listing
+    bounds: Offsets  # Row r has full features from [2r], and short ones from [2r + 1] to [2r + 2].
+    squares: Floats  # Each row's squared length.
+
+    @classmethod
+    def of(cls, matrix: Sparse, weights: Weights) -> "Samples":
+        ones = np.ones(max(matrix.height, matrix.width), np.float32)
+        return cls.scaled(matrix, np.arange(matrix.height), ones, ones, 0.0, weights)
+
+    @classmethod
+    def scaled(
+        cls,
+        matrix: Sparse,
+        rows: Offsets,
+        row_scales: Floats,
+        scales: Floats,
+        least: float,
+        weights: Weights,
+    ) -> "Samples":
+        """Some `rows`, each times its scale and its columns'.
+
+        A value is left out unless its square is above `least` times the row's mean square.
+        """
+        lengths = matrix.lengths[rows]
+        listing = Listing.with_room(int(lengths.sum()))
+        samples = cls(listing, np.zeros(2 * len(rows) + 1, np.int64), np.empty(len(rows), "f4"))
+        kept = Sparse.one_hot(np.zeros(lengths.max(initial=0) + 1, np.uint32), 1)
+        _lay_out(matrix, rows, row_scales, scales, least, weights, kept, samples)
+        return samples
+
+
 class Problem(NamedTuple):
-    """What to fit. Feature f of a row counts as its amount times the root of `gains[f]`.
-
-    The weights come out multiplied by that root too, and so apply to the rows as they are.
-    """
-
-    rows: Rows
     targets: Sparse
-    gains: Floats
     costs: Floats  # C for the rows of each class.
     rest_cost: float  # C for the rest, in one class against the rest.
-    bias_gain: float
+    bias_gain: float  # The square of the constant feature that carries the intercept.
     joint: bool
 
 
 class _State(NamedTuple):
     duals: Floats  # Rows by classes; or if joint, by the row's rivals.
     rivals: Shorts  # If joint: the class of each dual, and in the last column how many there are.
-    squares: Floats  # Each row's squared length, or -1 before its first visit.
-    sums: Floats  # By feature, all zero between rows.
-    bias: Floats  # This and the next four are by class.
+    inside: Shorts
+    moving: Mask  # For each group of lanes, whether it has a step.
+    bias: Floats  # This and the rest are by class.
     scores: Floats
     steps: Floats  # All zero between rows.
     unrest: Floats  # The epoch's summed squared violations.
-    inside: Shorts
-    moving: Mask  # For each group of lanes, whether it has a step.
 
 
-def fit_svm(problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0) -> Floats:
+def fit_svm(
+    samples: Samples, problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0
+) -> Floats:
     """Fill `weights`, which start at zero, and return each class's bias.
 
-    Stops early once every class's root mean square violation is below `tolerance`.
+    Against the rest, stops once every class's root mean square violation is below `tolerance`.
     """
-    count, lanes = problem.rows.terms.height, padded(weights.width)
+    count, lanes = len(samples.squares), padded(weights.width)
     duals = min(weights.width, _MOST_RIVALS) if problem.joint else weights.width
     state = _State(
         np.zeros((count, duals), np.float32),
         np.zeros((count * problem.joint, duals + 1), np.uint16),
-        np.full(count, -1, np.float32),
-        np.zeros(weights.height, np.float32),
+        np.zeros(lanes, np.uint16),
+        np.zeros(lanes // LANES, np.bool_),
         *np.zeros((4, lanes), np.float32),
-        inside=np.zeros(lanes, np.uint16),
-        moving=np.zeros(lanes // LANES, np.bool_),
     )
-    gathered = Gathered.room_for(problem.rows)
-    pieces = 1 + len(problem.rows.terms.values) * (32 + lanes) // _WORK_BETWEEN_CHECKS
+    pieces = 1 + int(samples.bounds[-1]) * (32 + lanes) // _WORK_BETWEEN_CHECKS
     # The legacy generator's stream is frozen, so a NumPy upgrade does not change models.
     generator = np.random.RandomState(0)
     for _ in range(epochs):
         state.unrest.fill(0)
         for visits in np.array_split(generator.permutation(count).astype(np.int64), pieces):
             checkpoint()
-            _descend(problem, visits, weights, state, gathered)
+            _descend(samples, problem, visits, weights, state)
         if state.unrest.max() < tolerance**2 * count:
             break
     return state.bias[: weights.width].copy()
 
 
 @kernel
-def _descend(
-    problem: Problem, visits: Offsets, weights: Weights, state: _State, row: Gathered
+def _lay_out(
+    matrix: Sparse,
+    rows: Offsets,
+    row_scales: Floats,
+    scales: Floats,
+    least: float,
+    weights: Weights,
+    kept: Sparse,
+    out: Samples,
 ) -> None:
-    for visit in visits:
-        front, back = gather(problem.rows, visit, weights, row)
-        if state.squares[visit] < 0:
-            state.squares[visit] = _squared_length(row, front, back, problem.gains, state.sums)
-        sum_weights(row, front, back, weights, state.scores, 0)
-        curvature = state.squares[visit] + np.float32(problem.bias_gain)
+    for number in range(len(rows)):
+        size, total = 0, np.float32(0)
+        for entry in entries(matrix, rows[number]):
+            value = matrix.values[entry] * scales[matrix.columns[entry]] * row_scales[number]
+            kept.columns[np.uint64(size)], kept.values[np.uint64(size)] = (
+                matrix.columns[entry],
+                value,
+            )
+            size, total = size + 1, total + value * value
+        floor, count = np.float32(least) * total / np.float32(max(size, 1)), 0
+        for item in span(0, size):
+            feature, value = kept.columns[item], kept.values[item]
+            kept.columns[np.uint64(count)], kept.values[np.uint64(count)] = feature, value
+            count += value * value > floor
+            prefetch(weights.begins, feature)
+        front = out.bounds[2 * number]
+        back = out.bounds[2 * number + 2] = front + count
+        for item in span(0, count):
+            feature, value = kept.columns[item], kept.values[item]
+            front, back = list_feature(feature, value, weights, out.listing, front, back)
+        out.bounds[2 * number + 1], out.squares[number] = front, total
+
+
+@kernel
+def _descend(
+    samples: Samples, problem: Problem, visits: Offsets, weights: Weights, state: _State
+) -> None:
+    listing, bounds = samples.listing, samples.bounds
+    for turn in range(len(visits)):
+        row, following = visits[turn], visits[min(turn + 1, len(visits) - 1)]
+        prefetch(listing.begins, bounds[2 * following])
+        prefetch(listing.amounts, bounds[2 * following])
+        prefetch(state.duals, following * state.duals.shape[1])
+        full = span(bounds[2 * row], bounds[2 * row + 1])
+        short = span(bounds[2 * row + 1], bounds[2 * row + 2])
+        sum_weights(listing, full, short, weights, state.scores, 0)
+        curvature = samples.squares[row] + np.float32(problem.bias_gain)
         if problem.joint:
-            moved = _step_jointly(problem, visit, curvature, weights.width, state)
+            moved = _step_jointly(problem, row, curvature, weights.width, state)
         else:
-            moved = _step_each(problem, visit, curvature, state)
+            moved = _step_each(problem, row, curvature, state)
         if moved:
-            _move(row, front, back, problem, state, weights)
-
-
-@inlined
-def _squared_length(row: Gathered, front: int, back: int, gains: Floats, sums: Floats) -> float:
-    """Exact, although a gram may be listed once for each word that has it."""
-    total = 0.0
-    for first, last in ((0, front), (back, len(row.features))):
-        for item in range(first, last):
-            sums[row.features[item]] += row.amounts[item]
-    for first, last in ((0, front), (back, len(row.features))):
-        for item in range(first, last):
-            feature = row.features[item]
-            total += sums[feature] ** 2 * gains[feature]
-            sums[feature] = 0
-    return total
+            _move(listing, full, short, problem.bias_gain, state, weights)
 
 
 @inlined
@@ -176,7 +223,7 @@ def _narrow_rivals(
         total = 0.0
         for place in range(count):
             total += shortfalls[inside[place]]
-        relief = curvature * total / (stiffness + curvature * count)
+        relief = curvature * total / (stiffness + curvature * count)  # type: ignore[assignment]
         cut = total / count if count > _MOST_RIVALS else relief
         kept = 0
         for place in range(count):
@@ -197,24 +244,20 @@ def _add_step(state: _State, own: int, rival: int, dual: float) -> None:
 
 @inlined
 def _move(
-    row: Gathered, front: int, back: int, problem: Problem, state: _State, weights: Weights
+    listing: Listing, full: range, short: range, bias_gain: float, state: _State, weights: Weights
 ) -> None:
-    values, gains, steps = weights.values, problem.gains, state.steps
-    for item in range(np.uint64(back), np.uint64(len(row.features))):
-        feature, begin = row.features[item], row.begins[item]
-        amount = row.amounts[item] * gains[feature]
-        for place in range(begin, begin + weights.sizes[feature]):
-            values[place] += amount * steps[weights.classes[place]]
-    for item in range(front):
-        row.amounts[item] *= gains[row.features[item]]
+    begins, amounts, values, steps = listing.begins, listing.amounts, weights.values, state.steps
+    for item in short:
+        for place in span(begins[item], begins[item] + listing.sizes[item]):
+            values[place] += amounts[item] * steps[weights.classes[place]]
     for group in range(len(state.moving)):
         if not state.moving[group]:
             continue
         lane = group * LANES
         step = load(steps, lane)  # Zero past the last class, which leaves the next row as it is.
-        for item in range(front):
-            place = row.begins[item] + lane
-            store(values, place, add_scaled(load(values, place), row.amounts[item], step))
-        store(state.bias, lane, add_scaled(load(state.bias, lane), problem.bias_gain, step))
+        for item in full:
+            place = begins[item] + lane
+            store(values, place, add_scaled(load(values, place), amounts[item], step))
+        store(state.bias, lane, add_scaled(load(state.bias, lane), bias_gain, step))
         store(steps, lane, zeros())
         state.moving[group] = False

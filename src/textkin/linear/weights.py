@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from textkin.arrays import Columns, Floats, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
-from textkin.linear.lanes import LANES, add_scaled, load, store, zeros
-from textkin.sparse import Sparse, entries
+from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.sparse import Sparse, entries, span
 
 Shorts = NDArray[np.uint16]
 
@@ -59,6 +59,12 @@ class Weights(NamedTuple):
         )
         return bool(fits.all() and self.classes.max() < self.width)
 
+    def scale_rows(self, scales: Floats) -> None:
+        """In place, for weights that `zeros` laid out."""
+        short = np.repeat(scales, self.sizes)
+        self.values[: len(short)] *= short
+        self.full_rows()[:] *= scales[self.begins >= len(self.classes), None]
+
     def full_rows(self) -> Floats:
         """A view of the full rows, in the order of their features."""
         return self.values[len(self.classes) : -LANES].reshape(-1, self.width)
@@ -78,17 +84,19 @@ class Rows(NamedTuple):
         return cls(terms, _NO_PARTS, 0, 0, terms.width)
 
 
-class Gathered(NamedTuple):
-    """One row's features. Those with full rows fill these from the front, others from the back."""
+class Listing(NamedTuple):
+    """Features as places in a table of weights.
 
-    features: Columns
+    Within a row's span, those with full rows are listed from the front, others from the back.
+    """
+
     begins: Columns
+    sizes: Shorts
     amounts: Floats
 
     @classmethod
-    def room_for(cls, rows: Rows) -> "Gathered":
-        size = _most_features(rows) + 2
-        return cls(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.float32))
+    def with_room(cls, size: int) -> "Listing":
+        return cls(np.empty(size, np.uint32), np.empty(size, np.uint16), np.empty(size, np.float32))
 
 
 _NO_PARTS = Sparse.one_hot(np.zeros(0, np.uint32), 0)
@@ -102,74 +110,72 @@ def multiply(rows: Rows, weights: Weights) -> Floats:
     """Rows by classes."""
     height, width = rows.terms.height, weights.width
     scores = np.empty(height * width + LANES, np.float32)
-    _multiply(rows, weights, Gathered.room_for(rows), scores)
+    _multiply(rows, weights, Listing.with_room(_most_features(rows)), scores)
     return scores[:-LANES].reshape(height, width)
 
 
 @inlined
-def gather(rows: Rows, row: int, weights: Weights, out: Gathered) -> tuple[int, int]:
-    """List a row's features in `out[:front]` and `out[back:]`, and return those two places."""
-    front, back = 0, len(out.features)
-    for entry in entries(rows.terms, row):
-        term, amount = rows.terms.columns[entry], rows.terms.values[entry]
-        if term < rows.first_stranger:
-            front, back = _list(term, amount, weights, out, front, back)
-        owner = term - rows.first_with_parts
-        if 0 <= owner < len(rows.parts.starts) - 1:
-            for part in entries(rows.parts, owner):
-                feature = np.uint32(rows.first_part + rows.parts.columns[part])
-                share = amount * rows.parts.values[part]
-                front, back = _list(feature, share, weights, out, front, back)
-    return front, back
-
-
-@inlined
-def _list(
-    feature: np.uint32, amount: float, weights: Weights, out: Gathered, front: int, back: int
+def list_feature(
+    feature: np.uint32, amount: float, weights: Weights, out: Listing, front: int, back: int
 ) -> tuple[int, int]:
+    """Add to a row whose free room is `out[front:back]`, and return the room that is left."""
     begin = weights.begins[feature]
     full = begin >= len(weights.classes)
     back -= not full
     place = np.uint64(front if full else back)
-    out.features[place], out.begins[place], out.amounts[place] = feature, begin, amount
+    out.begins[place], out.amounts[place] = begin, amount
+    out.sizes[place] = weights.sizes[0 if full else feature]
     return front + full, back
 
 
 @inlined
 def sum_weights(
-    row: Gathered, front: int, back: int, weights: Weights, scores: Floats, first: int
+    listing: Listing, full: range, short: range, weights: Weights, scores: Floats, first: int
 ) -> None:
-    """Write a gathered row's scores from `scores[first]` on, and noise up to the lanes' end."""
-    values, width, lane = weights.values, weights.width, 0
-    while lane < width:
+    """Write a listed row's scores from `scores[first]` on, and noise up to the lanes' end."""
+    begins, amounts, values, lane = listing.begins, listing.amounts, weights.values, 0
+    for item in short:
+        prefetch(values, begins[item])
+        prefetch(weights.classes, begins[item])
+    while lane < weights.width:
         # Three sums at once hide the latency of each addition, and share the loop.
         low = middle = high = zeros()
-        if width - lane > 2 * LANES:
-            for item in range(front):
-                begin, amount = row.begins[item] + lane, row.amounts[item]
-                low = add_scaled(low, amount, load(values, begin))
-                middle = add_scaled(middle, amount, load(values, begin + LANES))
-                high = add_scaled(high, amount, load(values, begin + 2 * LANES))
-            store(scores, first + lane, low)
+        if weights.width - lane > 2 * LANES:
+            for item in full:
+                begin = begins[item] + lane
+                low = add_scaled(low, amounts[item], load(values, begin))
+                middle = add_scaled(middle, amounts[item], load(values, begin + LANES))
+                high = add_scaled(high, amounts[item], load(values, begin + 2 * LANES))
             store(scores, first + lane + LANES, middle)
             store(scores, first + lane + 2 * LANES, high)
+            store(scores, first + lane, low)
             lane += 3 * LANES
         else:
-            for item in range(front):
-                low = add_scaled(low, row.amounts[item], load(values, row.begins[item] + lane))
+            for item in full:
+                low = add_scaled(low, amounts[item], load(values, begins[item] + lane))
             store(scores, first + lane, low)
             lane += LANES
-    for item in range(np.uint64(back), np.uint64(len(row.features))):
-        begin, amount = row.begins[item], row.amounts[item]
-        for place in range(begin, begin + weights.sizes[row.features[item]]):
-            scores[np.uint64(first + weights.classes[place])] += amount * values[place]
+    for item in short:
+        for place in span(begins[item], begins[item] + listing.sizes[item]):
+            scores[np.uint64(first + weights.classes[place])] += amounts[item] * values[place]
 
 
 @kernel
-def _multiply(rows: Rows, weights: Weights, gathered: Gathered, scores: Floats) -> None:
-    for row in range(len(rows.terms.starts) - 1):
-        front, back = gather(rows, row, weights, gathered)
-        sum_weights(gathered, front, back, weights, scores, row * weights.width)
+def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) -> None:
+    terms, parts, room = rows.terms, rows.parts, len(listing.begins)
+    for row in range(len(terms.starts) - 1):
+        front, back = 0, room
+        for entry in entries(terms, row):
+            term, amount = terms.columns[entry], terms.values[entry]
+            if term < rows.first_stranger:
+                front, back = list_feature(term, amount, weights, listing, front, back)
+            owner = term - rows.first_with_parts
+            if 0 <= owner < len(parts.starts) - 1:
+                for part in entries(parts, owner):
+                    feature = np.uint32(rows.first_part + parts.columns[part])
+                    share = amount * parts.values[part]
+                    front, back = list_feature(feature, share, weights, listing, front, back)
+        sum_weights(listing, span(0, front), span(back, room), weights, scores, row * weights.width)
 
 
 @kernel

@@ -38,7 +38,7 @@ def fit_choice(features: Floats, right: Mask, prior: Prior, independent: bool) -
         loss = _add_derivatives(features, chosen, weights, *work, slope, curvature)
         curvature += np.tril(curvature, -1).T
         loss += (stiffness * (weights - means) ** 2).sum() / 2
-        return loss, np.linalg.solve(curvature, slope)
+        return loss, np.linalg.solve(curvature, slope).astype(np.float64)
 
     weights = means
     loss, step = examine(weights)

@@ -6,51 +6,60 @@ import numpy as np
 
 from textkin.arrays import Floats, Mask
 from textkin.jit import kernel
-from textkin.model.choice import Prior, fit_choice
+from textkin.model.choice import Prior, fit_choice, mixed
 from textkin.model.shortlist import Verdict
-from textkin.text.familiarity import GRAMS, LENGTH, PHRASES, WORDS
+from textkin.text.familiarity import GRAMS, LENGTH, WORDS
 
-# The log odds of the guess, 1, its strength, the four measures of familiarity, whether
-# neighbours were asked, and the nearest one's similarity.
-_PRIOR = Prior([1, 0, 0, 0, 0, 0, 0, 0, 0], [0.2, 0.7, 0.5, 1, 1, 1, 0.2, 0.3, 1])
-_SIGNALS = 9
-_ODDS, _STRENGTH, _MEASURES, _NEAREST = 0, 2, 3, 8
+# A row's signals: the log odds of its guess, 1, its strength, four measures of familiarity,
+# whether neighbours were asked, and the nearest one's similarity.
+_ODDS, _ONE, _STRENGTH, _MEASURES, _ASKED, _NEAREST, _SIGNALS = 0, 1, 2, 3, 7, 8, 9
+_PRIOR = Prior([1, 0, 0, 0, 0, 0, 0, 0, 0], [0.2, 0.7, 0.05, 1, 1, 1, 0.2, 0.3, 1])
 _RESCALE_PRIOR = Prior([1, 0], [0.3, 1])
 _SUREST = 1 - 1e-6
+
+# Chosen on classes withheld from training: how much more strength and known words should count
+# than on-topic rows alone suggest, in standard deviations of the log odds.
+_AGAINST_OFF_TOPIC = {_STRENGTH: 0.7, _MEASURES + WORDS: 0.1}
+_FEWEST_ROWS, _USUAL_STRANGEST = 30, 0.45
 
 
 class Gauge(NamedTuple):
     """Held-out rows show how often a guess is right on text like the training rows.
 
-    They hold no off-topic text, so a second factor lowers the confidence in a row that is
-    weaker or stranger than nearly all of them.
+    They hold no off-topic text. So weak and unfamiliar rows are ranked lower than they would
+    have it, and a row stranger than nearly all of them loses more.
     """
 
     lows: Floats  # Each signal is held within the range that was seen.
     highs: Floats
     weights: Floats
-    novelty: Floats  # Weights that give the log odds of a row being on topic.
+    strangest: float  # The share of known words and grams that 99% of the rows reach.
+    far: float  # A nearest example below this similarity is not similar.
     slope: float = 1.0  # These two rescale the log odds after a calibration on fresh rows.
     shift: float = 0.0
 
     @property
     def is_consistent(self) -> bool:
-        return all(len(array) == _SIGNALS for array in self[:4])
+        return len(self.lows) == len(self.highs) == len(self.weights) == _SIGNALS
 
     @classmethod
     def fit(cls, verdict: Verdict, chances: Floats, right: Mask, usable: Mask) -> "Gauge":
         signals, right = _signals(verdict, chances)[usable], right[usable]
-        if not len(signals):
-            signals, right = np.zeros((0, _SIGNALS), np.float32), right[:0]
         centre = signals.sum(axis=0, dtype=np.float64) / max(len(signals), 1)
-        centre[:2] = 0
+        centre[[_ODDS, _ONE]] = 0
         centred = (signals - centre).astype(np.float32)
         weights = fit_choice(centred[:, None], right[:, None], _PRIOR, independent=True)
         weights[_ODDS] = max(weights[_ODDS], 0)
-        weights[1] -= (weights * centre).sum()
-        lows, highs = signals.min(axis=0, initial=1), signals.max(axis=0, initial=0)
-        lows[_ODDS], highs[_ODDS] = -np.log(1 / (1 - _SUREST)), np.log(1 / (1 - _SUREST))
-        return cls(np.minimum(lows, highs), np.maximum(lows, highs), weights, _novelty(signals))
+        strangest, far = _USUAL_STRANGEST, 0.0
+        if len(signals) >= _FEWEST_ROWS:
+            weights = _rank_off_topic_lower(weights, centred, right)
+            known = (signals[:, _MEASURES + WORDS] + signals[:, _MEASURES + GRAMS]) / 2
+            strangest = float(np.quantile(known, 0.01))
+            far = float(np.quantile(np.r_[1, signals[signals[:, _ASKED] > 0, _NEAREST]], 0.1))
+        weights[_ONE] -= (weights * centre).sum()
+        lows, highs = signals.min(axis=0, initial=1), signals.max(axis=0, initial=1)
+        lows[[_ODDS, _STRENGTH]], highs[_ODDS] = -100, 100
+        return cls(lows, highs, weights, strangest, far)
 
     def read(self, verdict: Verdict, chances: Floats) -> tuple[Floats, Floats]:
         """Each row's confidence, and the factor by which strangeness lowered it."""
@@ -60,34 +69,26 @@ class Gauge(NamedTuple):
 
     def rescaled(self, confidence: Floats, right: Mask) -> "Gauge":
         """Fitted to fresh rows. It keeps their order, so a bound on those rows stays exact."""
-        odds = np.column_stack([_log_odds(confidence), np.ones_like(confidence)])
-        slope, shift = fit_choice(odds[:, None], right[:, None], _RESCALE_PRIOR, True).tolist()
-        slope = max(slope, 0.1)
+        held = np.clip(confidence, 1 - _SUREST, _SUREST)
+        slope, shift = _rescale(np.log(held / (1 - held)), right)
         return self._replace(slope=self.slope * slope, shift=self.shift * slope + shift)
 
 
-NOVELTY = {_STRENGTH: 1.0, _MEASURES + WORDS: 0.3, _MEASURES + PHRASES: 0.0, _MEASURES + GRAMS: 0.0}
-QUANTILE, STEEP, AT = 0.02, 3.0, 0.0
-
-
-def _novelty(signals: Floats) -> Floats:
-    weights = np.zeros(_SIGNALS, np.float32)
-    if len(signals) < 30:
-        weights[1], weights[_MEASURES + GRAMS] = -2, 10
-        return weights
-    for signal, weight in NOVELTY.items():
-        weights[signal] = weight / max(float(signals[:, signal].std()), 0.1)
-    scores = (signals * weights).sum(axis=1)
-    scale = STEEP / max(float(scores.std()), 0.5)
-    weights *= scale
-    weights[1] = AT - scale * np.quantile(scores, QUANTILE)
+def _rank_off_topic_lower(weights: Floats, centred: Floats, right: Mask) -> Floats:
+    spread = float(mixed(centred, weights).std())
+    for signal, share in _AGAINST_OFF_TOPIC.items():
+        weights[signal] += share * spread / max(float(centred[:, signal].std()), 0.1)
+    weights /= 1 + _AGAINST_OFF_TOPIC[_STRENGTH]
+    slope, shift = _rescale(mixed(centred, weights), right)
+    weights *= slope
+    weights[_ONE] += shift
     return weights
 
 
-def _log_odds(chances: Floats) -> Floats:
-    held = np.clip(chances, 1 - _SUREST, _SUREST)
-    odds: Floats = np.log(held / (1 - held))
-    return odds
+def _rescale(odds: Floats, right: Mask) -> tuple[float, float]:
+    features = np.column_stack([odds, np.ones_like(odds)])[:, None]
+    slope, shift = fit_choice(features, right[:, None], _RESCALE_PRIOR, independent=True).tolist()
+    return max(slope, 0.05), shift
 
 
 def _signals(verdict: Verdict, chances: Floats) -> Floats:
@@ -103,24 +104,23 @@ def _collect(
 ) -> None:
     for row in range(len(chances)):
         chance = min(max(chances[row], 1 - _SUREST), _SUREST)
-        signals[row, _ODDS], signals[row, 1] = np.log(chance / (1 - chance)), 1
-        signals[row, _STRENGTH] = np.arcsinh(strength[row])
-        for measure in (WORDS, PHRASES, GRAMS, LENGTH):
+        signals[row, _ODDS], signals[row, _ONE] = np.log(chance / (1 - chance)), 1
+        signals[row, _STRENGTH] = strength[row]
+        for measure in range(LENGTH + 1):
             signals[row, _MEASURES + measure] = measures[row, measure]
-        signals[row, _NEAREST - 1], signals[row, _NEAREST] = nearest[row] >= 0, max(nearest[row], 0)
+        signals[row, _ASKED], signals[row, _NEAREST] = nearest[row] >= 0, max(nearest[row], 0)
 
 
 @kernel
 def _read(gauge: Gauge, signals: Floats, evidence: Mask, out: Floats, on_topic: Floats) -> None:
     for row in range(len(signals)):
-        right = usual = 0.0
+        odds = 0.0
         for signal in range(_SIGNALS):
-            value = signals[row, signal]
-            right += gauge.weights[signal] * min(
-                max(value, gauge.lows[signal]), gauge.highs[signal]
-            )
-            usual += gauge.novelty[signal] * value
-        on_topic[row] = 1 / (1 + np.exp(-usual))
-        chance = min(on_topic[row] / (1 + np.exp(-right)), _SUREST)
+            value = min(max(signals[row, signal], gauge.lows[signal]), gauge.highs[signal])
+            odds += gauge.weights[signal] * value
+        known = (signals[row, _MEASURES + WORDS] + signals[row, _MEASURES + GRAMS]) / 2
+        # 1 from a little below the strangest rows on, and a half at 0.25 below them.
+        on_topic[row] = min(1, 1.1 / (1 + np.exp(-12 * (known - gauge.strangest + 0.24))))
+        chance = min(on_topic[row] / (1 + np.exp(-odds)), _SUREST)
         odds = gauge.slope * np.log(chance / (1 - chance)) + gauge.shift
         out[row] = 1 / (1 + np.exp(-odds)) if evidence[row] else 0

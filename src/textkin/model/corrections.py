@@ -34,11 +34,11 @@ def correct(old: Examples, given: Examples, named: bool, remove: Iterable[str]) 
             PINNED if key in pins else role for key, role in zip(old_prints, old.roles, strict=True)
         ],
     )
-    held, added = set(old.ids) if named else set(old_prints), []
-    for row, key in enumerate(given.ids if named else new_prints):
-        if key not in held:
-            added.append(row)
-            held.add(key)
+    keys: Sequence[str | int] = given.ids if named else new_prints
+    held: set[str | int] = {*old.ids, *old_prints}
+    added = [
+        row for key, row in {key: row for row, key in enumerate(keys)}.items() if key not in held
+    ]
     new = given.take(added)
     ids = new.ids if named else _free_ids(ever_used, len(new))
     labels = [pins[new_prints[row]] for row in added]

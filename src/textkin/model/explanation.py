@@ -137,8 +137,8 @@ def _lead(scores: Floats, pair: tuple[int, int]) -> Doubles:
 def _term_leads(linear: Linear, rows: Rows, pair: tuple[int, int]) -> Doubles:
     terms, leads = rows.terms, [np.zeros(0)]
     for first in range(0, len(terms.values), _BLOCK):
-        columns, values = (part[first : first + _BLOCK] for part in (terms.columns, terms.values))
-        alone = Sparse.one_hot(columns, terms.width).with_values(values)
+        block = slice(first, first + _BLOCK)
+        alone = Sparse.one_hot(terms.columns[block], terms.width).with_values(terms.values[block])
         leads.append(_lead(multiply(rows._replace(terms=alone), linear.weights), pair))
     per_unit = 0 if linear.per_unit is None else _lead(linear.per_unit, pair)
     return np.concatenate(leads) + per_unit * terms.values

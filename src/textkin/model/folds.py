@@ -51,7 +51,7 @@ def plan_folds(
     if times is not None:
         parts = [_latest(times, free, wanted)]
     else:
-        distinct = np.count_nonzero(kin.twins == np.arange(len(order)))
+        distinct = int(np.count_nonzero(kin.twins == np.arange(len(order))))
         count = FOLDS if every_row else max(FOLDS, distinct // wanted)
         dealt = _deal(families, order, classes) % count
         # An odd number, so that with the final model they keep two threads busy.
@@ -89,4 +89,4 @@ def _latest(times: Doubles, free: Mask, wanted: int) -> Mask:
     if not len(dated) or dated[0] == dated[-1]:
         raise InputError("The rows do not have two different times. Use another time column.")
     count = min(wanted, max(1, round(len(dated) * _LATEST_SHARE)))
-    return free & (times >= dated[-count]) & (times > dated[0])
+    return np.asarray(free & (times >= dated[-count]) & (times > dated[0]))

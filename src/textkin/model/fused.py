@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints, Offsets
+from textkin.arrays import Floats, Ints, Offsets, taken
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows
 from textkin.model.choice import mixed
@@ -36,7 +36,7 @@ class Panel(NamedTuple):
         count, rows = len(listed.classes), self.doubtful(listed)
         strength, nearest = listed.logits[:, 0].copy(), np.full(count, -1, np.float32)
         if len(rows):
-            first = Shortlist(*(field[rows] for field in listed))
+            first = taken(listed, rows)
             opinions, nearest[rows] = ask(rows, first.classes, first.logits)
             second = first.rescored(mixed(opinions, self.mix), self.multilabel)
             for field, revised in zip(listed, second, strict=True):

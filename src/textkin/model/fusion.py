@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin import progress
-from textkin.arrays import Floats, Ints, Mask, Offsets, concatenated
+from textkin.arrays import Floats, Ints, Mask, Offsets, concatenated, taken
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows, multiply
 from textkin.model.choice import Prior, fit_choice, mixed
 from textkin.model.folds import Fold, Plan
 from textkin.model.fused import Fused, Panel, margins
-from textkin.model.members import Members, features_of_terms, fit_members
+from textkin.model.members import Design, Members, fit_members
 from textkin.model.settings import Auto
 from textkin.model.shortlist import LISTED, Shortlist, Verdict, holds, pick
 from textkin.model.task import Task
@@ -48,11 +48,11 @@ def train_fused(
 
     With `audit`, each held-out row's own class is always listed.
     """
-    features, multilabel = features_of_terms(task), task.multilabel
+    design, multilabel = Design.of(task, n_jobs), task.multilabel
     size = max(LISTED, int(task.targets.lengths.max()) + LISTED // 2)
 
     def run(fold: Fold | None) -> Any:
-        members = fit_members(task, features, plan.order if fold is None else fold.training)
+        members = fit_members(task, design, plan.order if fold is None else fold.training)
         if fold is None:
             return members, Voters.of(task, plan.order, members.scales)
         voters = Voters.of(task, fold.training, members.scales)
@@ -84,7 +84,7 @@ def _by_class(task: Task) -> Floats:
     """What sets how readily each of several labels is given. With one label, nothing."""
     shares = task.targets.column_sizes() / task.targets.height
     columns = np.column_stack([np.ones_like(shares), np.log(shares)])
-    return (columns * task.multilabel).astype(np.float32)
+    return np.array(columns * task.multilabel, np.float32)
 
 
 def _scaled(linear: Linear, factor: np.float32) -> Linear:
@@ -116,7 +116,8 @@ def _try_members(
         classes[missing, -1] = own.columns[own.starts[:-1]][missing]
 
     def listed(scores: Floats) -> Floats:
-        return pick(scores, classes) - (0 if task.multilabel else scores.mean(1, keepdims=True))
+        centre = 0 if task.multilabel else scores.mean(axis=1, keepdims=True)
+        return np.asarray(pick(scores, classes) - centre)
 
     scores = np.empty((*classes.shape, len(READINGS), _TABLES), np.float32)
     for reading, table in np.ndindex(scores.shape[2:]):
@@ -137,7 +138,7 @@ def _fit_linear_mix(
     trial: _Trial, right: Mask, fair: Mask, task: Task, method: Auto
 ) -> tuple[Floats, Floats]:
     """The weights of the members and of the readings. Each is fitted with the other held."""
-    trial, right = _Trial(*(field[fair] for field in trial)), right[fair]
+    trial, right = taken(trial, fair), right[fair]
     means, spreads = np.array(_MEMBER_PRIOR, np.float64)
     if task.embeddings:
         means[:_TABLES], means[_TABLES] = means[:_TABLES] / 2, means[0]

@@ -13,18 +13,20 @@ from textkin.jit import kernel
 from textkin.linear import bayes
 from textkin.linear.layout import Layout, folded
 from textkin.linear.methods import Linear
-from textkin.linear.svm import Problem, fit_svm
-from textkin.linear.weights import LANES, Rows, Weights
+from textkin.linear.svm import Problem, Samples, fit_svm
+from textkin.linear.weights import Rows, Weights
 from textkin.model.task import Batch, Task
+from textkin.simd import LANES
 from textkin.sparse import Sparse, entries
-from textkin.text.emphasis import ALONE, Masses, emphasize
+from textkin.text.emphasis import Masses, emphasize, frequency_reading
 from textkin.text.familiarity import Acquaintance, weighted_squares
-from textkin.threads import checkpoint
+from textkin.threads import checkpoint, run_ranges
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
 _COST, _BALANCE, _BIAS_GAIN, _EPOCHS = 0.5, 0.3, 0.1, 5
 _BALANCED_ALPHA, _COMPLEMENT_ALPHA = 0.05, 0.3  # In units of the mean feature value.
+_LEAST_VALUE = 0.1  # Of the mean square in a row. The SVM passes over smaller ones.
 _MEANING_COST = 1.0
 _FEWEST_KEPT, _KEPT_SHARE, _MOST_KEPT = 2_000_000, 0.1, 12_000_000  # Weights in a model.
 
@@ -64,67 +66,93 @@ class Members(NamedTuple):
         return folded(self.svm.weights._replace(values=values), grams, worth, budget, n_jobs)
 
 
-def features_of_terms(task: Task) -> Sparse:
-    """Terms by features: each term itself, and for a word its grams, which follow the terms."""
-    grams, terms = task.corpus.word_grams, task.corpus.counts.terms.width
-    starts = np.pad(grams.starts, (0, terms - grams.height), "edge")
-    columns = np.insert(grams.columns + np.uint32(terms), starts[:-1], np.arange(terms))
-    values = np.insert(grams.values, starts[:-1], 1)
-    return Sparse(offsets_of(np.diff(starts) + 1), columns, values, terms + grams.width)
+class Design(NamedTuple):
+    """What every fold starts from. Features are the terms, and then the grams."""
+
+    features: Sparse  # Terms by features: each term itself, and a word's grams.
+    terms: Sparse  # Rows by terms.
+    expanded: Sparse  # Rows by features.
+    ones: Floats
+
+    @classmethod
+    def of(cls, task: Task, n_jobs: int | None) -> "Design":
+        grams, terms = task.corpus.word_grams, frequency_reading(task.corpus.counts)
+        starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
+        features = Sparse(
+            offsets_of(np.diff(starts) + 1),
+            np.insert(grams.columns + np.uint32(terms.width), starts[:-1], np.arange(terms.width)),
+            np.insert(grams.values, starts[:-1], 1),
+            terms.width + grams.width,
+        )
+
+        def expand(first: int, last: int) -> Sparse:
+            return terms.take(np.arange(first, last)).times(features)
+
+        expanded = Sparse.stack(run_ranges(expand, terms.height, 1 + terms.height // 8, n_jobs))
+        ones = np.ones(max(len(terms.values), len(features.values)), np.float32)
+        return cls(features, terms, expanded, ones)
+
+    def presence(self, matrix: Sparse) -> Sparse:
+        return matrix.with_values(self.ones[: len(matrix.values)])
 
 
-def fit_members(task: Task, features: Sparse, rows: Offsets) -> Members:
-    batch, targets = task.batch(rows), task.targets.take(rows)
-    grams, terms, classes = task.corpus.word_grams, features.height, targets.transpose()
-    frequencies, idf, divergence = _weigh_features(task, features, batch, targets, classes)
+def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
+    targets, words, terms = (
+        task.targets.take(rows),
+        task.corpus.word_grams.height,
+        design.terms.width,
+    )
+    classes = targets.transpose()
+    members = classes._replace(
+        columns=rows[classes.columns].astype("u4"), width=design.terms.height
+    )
+    frequencies, idf, divergence = _weigh_features(task, design, rows, members)
     gains = idf * divergence * (frequencies > 0)
-    gains[grams.height : terms] *= _PHRASE_SCALE**2
+    gains[words:terms] *= _PHRASE_SCALE**2
     gains[terms:] *= _GRAM_SCALE**2
-    lexicon = _make_lexicon(task, gains, frequencies)
+    lexicon, roots = _make_lexicon(task, gains, frequencies), np.sqrt(gains)
+    shrink = 1 / np.sqrt(weighted_squares(design.terms, lexicon.masses) + np.float32(1e-12))
     checkpoint()
 
-    vectors = lexicon.rows(batch, ALONE[0]).terms
-    if task.settings.selection or task.settings.min_df:
-        vectors = vectors.keep(frequencies[vectors.columns] > 0)
-    sums = classes.times(vectors).times(features)
-    sums = sums.keep(gains.take(sums.columns) > 0)
+    sums = members.with_values(shrink[members.columns]).times(design.terms).times(design.features)
+    sums = sums.with_values(sums.values * roots.take(sums.columns))
+    sums = sums.keep(sums.values > 0)
     layout = Layout.of(sums, (frequencies > 0) & (frequencies * LANES >= targets.width))
+    unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(frequencies.sum()), 1)
+    balanced = bayes.balanced(sums, _BALANCED_ALPHA * unit) * roots.take(sums.columns)
+    complement = bayes.complement(sums, _COMPLEMENT_ALPHA * unit) * roots.take(sums.columns)
+    del sums
     checkpoint()
 
-    sizes = np.maximum(classes.lengths, 1)
+    sizes, weights = np.maximum(classes.lengths, 1), layout.weights
     costs = (_COST * (sizes.mean() / sizes) ** _BALANCE).astype(np.float32)
-    expanded = Rows(vectors, grams, 0, terms, terms)
-    problem = Problem(expanded, targets, gains, costs, _COST, _BIAS_GAIN, not task.multilabel)
-    svm = Linear(layout.weights, fit_svm(problem, layout.weights, _EPOCHS))
+    problem = Problem(targets, costs, _COST, _BIAS_GAIN, not task.multilabel)
+    samples = Samples.scaled(design.expanded, rows, shrink[rows], roots, _LEAST_VALUE, weights)
+    svm = Linear(weights, fit_svm(samples, problem, weights, _EPOCHS))
+    weights.scale_rows(roots)
 
-    roots = np.sqrt(gains).take(sums.columns)
-    sums = sums.with_values(sums.values * roots)
-    unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(frequencies.sum()), 1)
-    balanced = roots * bayes.balanced(sums, _BALANCED_ALPHA * unit)
-    complement = roots * bayes.complement(sums, _COMPLEMENT_ALPHA * unit)
-    searched = grams.height if task.settings.text.shortest == 1 else terms
+    searched = words if task.settings.text.shortest == 1 else terms
     scales = np.where(frequencies > 0, np.sqrt(idf * np.sqrt(divergence)), -1)[:searched]
-    meaning = batch.embeddings and _fit_meaning(batch.embeddings, problem)
+    meaning = task.embeddings and _fit_meaning(task.embeddings.take(rows), problem)
     return Members(lexicon, frequencies, scales, svm, layout.places, balanced, complement, meaning)
 
 
 def _weigh_features(
-    task: Task, features: Sparse, batch: Batch, targets: Sparse, classes: Sparse
+    task: Task, design: Design, rows: Offsets, members: Sparse
 ) -> tuple[Floats, Floats, Floats]:
     """Each feature's document frequency, idf, and divergence from the classes' usual shares.
 
     A gram counts once for each distinct word of a text that has it.
     """
-    counts = batch.counts.terms
-    term_frequencies = counts.column_sizes()
-    usable = task.usable_terms(counts, targets, term_frequencies)
-    seen = classes.times(counts.with_values(np.ones_like(counts.values)))
-    seen = seen.times(features.with_values(np.ones_like(features.values)))
+    seen = members.times(design.presence(design.terms)).times(design.presence(design.features))
     shares = seen.row_sums() + 1
     totals, divergence = np.zeros(seen.width, np.float32), np.zeros(seen.width)
     _measure_divergence(seen, shares / shares.sum(), totals, divergence)
-    totals[: counts.width] = term_frequencies * usable
-    idf = 1 + np.log((1 + counts.height) / (1 + np.minimum(totals, counts.height)))
+    of_terms = totals[: design.terms.width]
+    if task.multilabel:  # A row was counted once for each of its labels.
+        of_terms[:] = design.terms.take(rows).column_sizes()
+    of_terms *= task.usable_terms(rows, of_terms)
+    idf = 1 + np.log((1 + len(rows)) / (1 + np.minimum(totals, len(rows))))
     return totals, idf, np.maximum(divergence, 1e-4).astype(np.float32)
 
 
@@ -161,10 +189,6 @@ def _make_lexicon(task: Task, gains: Floats, frequencies: Floats) -> Lexicon:
 
 def _fit_meaning(embeddings: Sparse, like: Problem) -> Linear:
     weights = Weights.full(embeddings.width, like.targets.width)
-    problem = like._replace(
-        rows=Rows.plain(embeddings),
-        gains=np.ones(embeddings.width, np.float32),
-        costs=like.costs * np.float32(_MEANING_COST / _COST),
-        rest_cost=_MEANING_COST,
-    )
-    return Linear(weights, fit_svm(problem, weights, 2 * _EPOCHS))
+    costs = like.costs * np.float32(_MEANING_COST / _COST)
+    problem = like._replace(costs=costs, rest_cost=_MEANING_COST)
+    return Linear(weights, fit_svm(Samples.of(embeddings, weights), problem, weights, 2 * _EPOCHS))

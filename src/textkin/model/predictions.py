@@ -76,7 +76,7 @@ def conclude(trained: Trained, outcome: Outcome, promise: Promise | None) -> Pre
     reason: list[str | None] = [None] * len(guess)
     if not answered.all():
         rows = np.flatnonzero(~answered)
-        codes = _reason_codes(answers, outcome.fingerprints == 0)[rows]
+        codes = _reason_codes(answers, outcome.fingerprints == 0, trained.gauge.far)[rows]
         for row, code in zip(rows.tolist(), codes.tolist(), strict=True):
             prediction[row], reason[row] = None, REASONS[code]
     confidence = answers.confidence.astype(np.float64)
@@ -111,11 +111,12 @@ def _label_lists(labels: Sequence[Label], classes: Ints, given: Mask) -> list[La
     return lists
 
 
-def _reason_codes(answers: Answers, empty: Mask) -> Ints:
+def _reason_codes(answers: Answers, empty: Mask, far: float) -> Ints:
     """For every row, the first of REASONS that would apply if it had no answer."""
     verdict = answers.verdict
     chances = verdict.listed.chances
-    strange = np.where(verdict.decided, answers.on_topic < 0.5, verdict.nearest == 0)
+    alone = (verdict.nearest >= 0) & (verdict.nearest <= far)
+    strange = alone | (verdict.decided & (answers.on_topic < 0.5))
     close = ~verdict.decided | (3 * chances[:, 1] >= chances[:, 0])
     causes = [empty, ~verdict.familiarity.evidence, strange, close, np.ones_like(empty)]
     codes: Ints = np.argmax(causes, axis=0)

@@ -64,7 +64,8 @@ class Single(NamedTuple):
     def judge(self, batch: Batch) -> Verdict:
         decisions = self.decide(self.vectors(batch.counts.terms))
         scores, rows = decisions.scores, np.arange(len(decisions.winners))
-        strength, nearest = scores[rows, decisions.winners], np.full(len(rows), -1, np.float32)
+        strength = scores[rows, decisions.winners] - scores.mean(axis=1)
+        nearest = np.full(len(rows), -1, np.float32)
         if self.linear is None:  # Votes count as shares, and the rule's own winner comes first.
             scores = scores / (scores.sum(axis=1, keepdims=True) + np.float32(1e-9))
             scores[rows, decisions.winners] = scores.max(axis=1, initial=0) + 1e-4
@@ -103,7 +104,7 @@ def _fit(task: Task, rows: Offsets, final: bool) -> Single:
     rows = indexed_rows(method, rows)
     counts, targets = corpus.counts.terms.take(rows), task.targets.take(rows)
     frequencies = counts.column_sizes()
-    usable = task.usable_terms(counts, targets, frequencies)
+    usable = task.usable_terms(rows, frequencies)
     idf = inverse_frequencies(frequencies * usable, len(rows))
     known = Acquaintance.of(corpus.vocabulary, corpus.word_grams, usable, np.zeros(0, np.float32))
     single = Single(task.settings.method, idf, task.settings.sublinear, known, None, None, 1.0)

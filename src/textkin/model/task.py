@@ -34,12 +34,13 @@ class Task(NamedTuple):
     def batch(self, rows: Offsets) -> Batch:
         return Batch(self.corpus.counts, NO_STRANGERS, self.embeddings).take(rows)
 
-    def usable_terms(self, counts: Sparse, targets: Sparse, frequencies: Offsets) -> Mask:
+    def usable_terms(self, rows: Offsets, frequencies: Floats | Offsets) -> Mask:
         """The terms that are frequent enough in these rows, and that the selection keeps."""
         words, (min_words, min_phrases) = self.corpus.vocabulary.word_count, self.settings.minimums
         usable = frequencies >= min_phrases
         usable[:words] = frequencies[:words] >= min_words
         if selection := self.settings.selection:
+            counts, targets = self.corpus.counts.terms.take(rows), self.targets.take(rows)
             chosen = selection.choose(counts.keep(usable[counts.columns]), targets, n_jobs=1)
             usable = np.zeros_like(usable)
             usable[chosen] = True

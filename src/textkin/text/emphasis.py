@@ -26,6 +26,7 @@ def _fading(tokens: float) -> Floats:
 
 
 _FIRST_WORDS, _OPENING, _ENDING = _fading(12), _fading(50), _fading(40)
+_SUBLINEAR = 1 + np.log(np.arange(256).clip(1)).astype(np.float32)
 
 
 class Masses(NamedTuple):
@@ -38,6 +39,13 @@ class Masses(NamedTuple):
 def emphasize(counts: Counts, masses: Masses, mix: Floats) -> Sparse:
     values = np.empty(len(counts.terms.values), np.float32)
     _emphasize(counts, masses.terms, masses.strangers, mix, values)
+    return counts.terms.with_values(values)
+
+
+def frequency_reading(counts: Counts) -> Sparse:
+    """The first reading, not yet at length 1. The members are trained on it."""
+    values = np.empty(len(counts.terms.values), np.float32)
+    _read_frequencies(counts, values)
     return counts.terms.with_values(values)
 
 
@@ -55,18 +63,33 @@ def key_words(counts: Sparse, scales: Floats, terms: int, unknown_scale: float) 
 
 @inlined
 def _sublinear(count: np.float32) -> np.float32:
-    return count if count == 1 else np.float32(1) + np.log(count)
+    """A table spares both the logarithm and a branch that cannot be predicted."""
+    if count < len(_SUBLINEAR):
+        return _SUBLINEAR[np.uint32(count)]  # type: ignore[no-any-return]
+    return np.float32(1) + np.log(count)  # type: ignore[no-any-return]
+
+
+@inlined
+def _frequency(counts: Counts, entry: int) -> np.float32:
+    boost = np.float32(1) + np.float32(0.5) * _OPENING[counts.from_start[entry]]
+    return _sublinear(counts.terms.values[entry]) * boost  # type: ignore[no-any-return]
+
+
+@kernel
+def _read_frequencies(counts: Counts, out: Floats) -> None:
+    for entry in range(len(out)):
+        out[entry] = _frequency(counts, entry)
 
 
 @kernel
 def _emphasize(counts: Counts, known: Floats, strangers: Floats, mix: Floats, out: Floats) -> None:
-    terms, half, tiny = counts.terms, np.float32(0.5), np.float32(1e-12)
+    terms, tiny = counts.terms, np.float32(1e-12)
     for row in range(len(terms.starts) - 1):
         frequency = presence = first_words = opening = ending = tiny
         for entry in entries(terms, row):
             term, start = terms.columns[entry], counts.from_start[entry]
             mass = known[term] if term < len(known) else strangers[term - len(known)]
-            out[entry] = _sublinear(terms.values[entry]) * (half + half + half * _OPENING[start])
+            out[entry] = _frequency(counts, entry)
             frequency += mass * out[entry] * out[entry]
             presence += mass
             first_words += mass * _FIRST_WORDS[start] * _FIRST_WORDS[start]
@@ -95,7 +118,7 @@ def _pick_key_words(counts: Sparse, scales: Floats, terms: int, unknown: float, 
             squares += value * value
             if scale > 0:
                 out.columns[filled], out.values[filled] = term, value
-                heaviest = max(heaviest, value)
+                heaviest = max(heaviest, np.float64(value))
                 filled += 1
         end, filled = filled, begin
         for place in range(begin, end):

@@ -12,7 +12,7 @@ from textkin.text.vocabulary import Strangers, Vocabulary
 
 _PUNCTUATION = -1.0
 _KNOWN = 2.0  # An unknown word has the share of its grams that are known.
-_ENOUGH_GRAMS = 0.3  # A misspelt word keeps about half its grams, a foreign one far fewer.
+_ENOUGH_GRAMS = 0.26  # A misspelt word keeps about half its grams, a foreign one far fewer.
 
 WORDS, PHRASES, GRAMS, LENGTH = range(4)
 

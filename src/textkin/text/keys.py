@@ -8,6 +8,7 @@ import numpy as np
 
 from textkin.arrays import Hashes, Ints
 from textkin.jit import inlined, kernel
+from textkin.simd import prefetch
 from textkin.threads import run_tasks, thread_count
 
 NO_KEY = np.uint64(2**64 - 2)
@@ -15,6 +16,7 @@ NO_KEY = np.uint64(2**64 - 2)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_AHEAD = 12
 _WORTH_SPLITTING = 200_000
 
 
@@ -52,10 +54,14 @@ def frequent_keys(parts: Sequence[Hashes], min_count: int, n_jobs: int | None) -
 
 
 @inlined
+def _home(slots: Ints, key: np.uint64) -> np.uint64:
+    return ((key ^ key >> np.uint64(29)) * _GOLDEN >> _HALF) & np.uint64(len(slots) - 1)
+
+
+@inlined
 def _slot_of(keys: Hashes, slots: Ints, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the empty one where it belongs."""
-    last = np.uint64(len(slots) - 1)
-    slot = ((key ^ key >> np.uint64(29)) * _GOLDEN >> _HALF) & last
+    slot, last = _home(slots, key), np.uint64(len(slots) - 1)
     while slots[slot] >= 0 and keys[np.uint32(slots[slot])] != key:
         slot = (slot + np.uint64(1)) & last
     return slot
@@ -77,6 +83,10 @@ def _insert(keys: Hashes, slots: Ints) -> None:
 @kernel
 def _find_all(keys: Hashes, slots: Ints, wanted: Hashes, places: Ints) -> None:
     for item in range(len(wanted)):
+        # Two steps ahead of each search: first its slot, then the key that the slot names.
+        if item + 2 * _AHEAD < len(wanted):
+            prefetch(slots, _home(slots, wanted[item + 2 * _AHEAD]))
+            prefetch(keys, slots[_home(slots, wanted[item + _AHEAD])])
         places[item] = find_key(keys, slots, wanted[item])
 
 

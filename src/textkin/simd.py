@@ -1,4 +1,4 @@
-"""Eight float32 values in one register, for kernels.
+"""Machine operations for kernels: eight float32 values in one register, and prefetching.
 
 LLVM does not vectorise a loop over a few classes, nor keep its sums in registers. These
 operations work lane by lane, so they give what the plain loop would, on any CPU.
@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
@@ -18,7 +19,7 @@ _FLOATS = types.float32[::1]
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
@@ -65,3 +66,18 @@ def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
 @_operation
 def zeros(_: Any) -> Any:
     return _TYPE(), lambda *_: _VECTOR(None)
+
+
+@_operation
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to load `array[place]` into the cache. A place out of bounds does no harm."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
+        builder.call(function, [address, word(0), word(3), word(1)])
+
+    return types.none(array, types.int64), build
