@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Columns, Doubles, Floats, Mask, Offsets, offsets_of
+from textkin.arrays import Columns, Doubles, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
 
 _TINY = np.float32(1e-30)
@@ -47,16 +47,19 @@ class Sparse(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Any) -> "Sparse":
-        """From a dense array or any SciPy matrix, which is left as it was."""
+        """From a dense array or any SciPy matrix, which is left as it was and may be shared."""
         from scipy.sparse import csr_array
 
         rows = csr_array(matrix)
-        if not rows.has_canonical_format or not rows.data.all():
-            rows = rows.copy()
-            rows.sum_duplicates()
-            rows.eliminate_zeros()
-        starts, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.uint32)
-        return cls(starts, columns, rows.data.astype(np.float32), int(rows.shape[1]))
+        columns = np.require(rows.indices, np.int32, "CAW").view(np.uint32)
+        values = np.require(rows.data, np.float32, "CAW")
+        shared = cls(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
+        if not _is_untidy(shared, np.full(shared.width, -1, np.int32)):
+            return shared
+        rows = rows.astype(np.float32)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return cls.of(rows)
 
     @classmethod
     def one_hot(cls, columns: NDArray[np.integer], width: int) -> "Sparse":
@@ -164,6 +167,17 @@ def span(first: int, last: int) -> range:
 def entries(matrix: Sparse, row: int | np.integer) -> range:
     """The positions of a row's values, as a `span`."""
     return range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1]))
+
+
+@kernel
+def _is_untidy(matrix: Sparse, last_rows: Ints) -> bool:
+    """SciPy lets a row hold a zero, or a column twice."""
+    untidy = False
+    for row in range(len(matrix.starts) - 1):
+        for entry in entries(matrix, row):
+            untidy |= (last_rows[matrix.columns[entry]] == row) | (matrix.values[entry] == 0)
+            last_rows[matrix.columns[entry]] = row
+    return untidy
 
 
 @kernel

@@ -6,8 +6,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from textkin import InputError, LinearSVM
 
-NO_COUNT = {"check_non_transformer_estimators_n_iter": "The solver does not count its passes"}
-
 
 def problem(classes, seed=0):
     generator = np.random.default_rng(seed)
@@ -15,7 +13,7 @@ def problem(classes, seed=0):
     return X, (X @ generator.normal(size=(30, classes))).argmax(axis=1)
 
 
-@parametrize_with_checks([LinearSVM()], expected_failed_checks=lambda _: NO_COUNT)
+@parametrize_with_checks([LinearSVM()])
 def test_it_keeps_scikit_learns_contract(estimator, check):
     check(estimator)
 

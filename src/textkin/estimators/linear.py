@@ -1,22 +1,22 @@
 """The linear SVM as a scikit-learn classifier."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textkin.arrays import Floats, Ints
+from textkin.arrays import Floats
 from textkin.errors import InputError
 from textkin.estimators.base import MatrixClassifier
-from textkin.jit import kernel
 from textkin.linear.methods import SVM
-from textkin.sparse import Sparse, entries
+from textkin.sparse import Sparse
 
-# Checks that copy nothing. `_as_stored` converts the values and then sees that they are finite.
+# Checks that copy nothing. The values are seen to be finite once they are float32.
 _CHECKS = {"accept_sparse": "csr", "dtype": (np.float32, np.float64), "ensure_all_finite": False}
 
 
@@ -48,9 +48,8 @@ class LinearSVM(MatrixClassifier):
         """Fit the rows of `X` as they are. Two classes share one row of `coef_`."""
         method = SVM(self.C, self.tol, self.max_iter)
         X, y = validate_data(self, X, y, **_CHECKS)
-        documents = _as_stored(X)
-        if _repeats_a_column(documents, np.full(documents.width, -1, np.int32)):
-            documents = Sparse.of(X)  # This sorts every row, so it is only for those that need it.
+        documents = Sparse.of(X)
+        assert_all_finite(documents.values, input_name="X")
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -58,14 +57,19 @@ class LinearSVM(MatrixClassifier):
         targets = Sparse.one_hot(labels, len(classes))
         if len(classes) == 2:
             targets = Sparse.one_hot(np.zeros_like(labels), 1).keep(labels == 1)
-        coefficients, self.intercept_ = method.coefficients(documents, targets, self.n_jobs)
+        coefficients, self.intercept_, self.n_iter_ = method.coefficients(
+            documents, targets, self.n_jobs
+        )
+        if self.n_iter_ == self.max_iter:
+            advice = "The SVM did not converge. Scale the rows to length 1, or raise max_iter."
+            warnings.warn(advice, ConvergenceWarning, stacklevel=2)
         self.classes_, self.coef_ = classes, coefficients.T
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """Rows by classes; with two classes one score a row, above 0 for the second."""
         check_is_fitted(self)
-        rows = _as_stored(validate_data(self, X, reset=False, **_CHECKS)).to_scipy()
+        rows = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
         scores: Floats = rows @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
@@ -74,22 +78,3 @@ class LinearSVM(MatrixClassifier):
         winners = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
-
-
-def _as_stored(matrix: Any) -> Sparse:
-    """Shares the matrix's arrays where it can. SciPy lets a row hold a column twice."""
-    rows = csr_array(matrix)
-    columns = np.require(rows.indices, np.int32, ("C", "A", "W")).view(np.uint32)
-    values = np.require(rows.data, np.float32, ("C", "A", "W"))
-    assert_all_finite(values, input_name="X")
-    return Sparse(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
-
-
-@kernel
-def _repeats_a_column(matrix: Sparse, last_rows: Ints) -> bool:
-    repeats = False
-    for row in range(len(matrix.starts) - 1):
-        for entry in entries(matrix, row):
-            repeats |= last_rows[matrix.columns[entry]] == row
-            last_rows[matrix.columns[entry]] = row
-    return repeats

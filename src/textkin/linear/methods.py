@@ -76,27 +76,28 @@ class SVM(LinearMethod):
         else:
             seen = targets.transpose().times(documents)
             weights = Layout.of(seen, documents.column_sizes() * LANES >= targets.width).weights
-        return Linear(weights, self._fit(documents, targets, weights))
+        return Linear(weights, self._fit(documents, targets, weights)[0])
 
     def coefficients(
         self, documents: Sparse, targets: Sparse, n_jobs: int | None = None
-    ) -> tuple[Floats, Floats]:
-        """Terms by classes, and the intercepts. Blocks of classes are fitted side by side."""
+    ) -> tuple[Floats, Floats, int]:
+        """Terms by classes, the intercepts and the epochs run. Threads share the classes."""
         width = targets.width
         coefficients, intercepts = np.empty((documents.width, width), "f4"), np.empty(width, "f4")
 
-        def fit_block(first: int, last: int) -> None:
+        def fit_block(first: int, last: int) -> int:
             own = targets.keep((targets.columns >= first) & (targets.columns < last))
             own = own._replace(columns=own.columns - np.uint32(first), width=last - first)
             weights = Weights.full(documents.width, own.width)
-            intercepts[first:last] = self._fit(documents, own, weights)
+            intercepts[first:last], epochs = self._fit(documents, own, weights)
             coefficients[:, first:last] = weights.full_rows()
+            return epochs
 
         pairs = -(-width // 192)
-        run_ranges(fit_block, width, padded(-(-width // (2 * pairs))), n_jobs)
-        return coefficients, intercepts
+        epochs = run_ranges(fit_block, width, padded(-(-width // (2 * pairs))), n_jobs)
+        return coefficients, intercepts, max(epochs)
 
-    def _fit(self, documents: Sparse, targets: Sparse, weights: Weights) -> Floats:
+    def _fit(self, documents: Sparse, targets: Sparse, weights: Weights) -> tuple[Floats, int]:
         problem = Problem(targets, np.full(targets.width, self.C, "f4"), float(self.C), 1.0, False)
         return fit_svm(Samples.of(documents, weights), problem, weights, self.max_iter, self.tol)
 

@@ -74,8 +74,8 @@ class _State(NamedTuple):
 
 def fit_svm(
     samples: Samples, problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0
-) -> Floats:
-    """Fill `weights`, which start at zero, and return each class's bias.
+) -> tuple[Floats, int]:
+    """Fill `weights`, which start at zero, and return each class's bias and the epochs run.
 
     Against the rest, stops once every class's root mean square violation is below `tolerance`.
     """
@@ -91,14 +91,14 @@ def fit_svm(
     pieces = 1 + int(samples.bounds[-1]) * (32 + lanes) // _WORK_BETWEEN_CHECKS
     # The legacy generator's stream is frozen, so a NumPy upgrade does not change models.
     generator = np.random.RandomState(0)
-    for _ in range(epochs):
+    for epoch in range(1, epochs + 1):  # noqa: B007
         state.unrest.fill(0)
         for visits in np.array_split(generator.permutation(count).astype(np.int64), pieces):
             checkpoint()
             _descend(samples, problem, visits, weights, state)
         if state.unrest.max() < tolerance**2 * count:
             break
-    return state.bias[: weights.width].copy()
+    return state.bias[: weights.width].copy(), epoch
 
 
 @kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from textkin.errors import InputError
-from textkin.model.examples import CALIBRATION, PINNED, Examples, Label
+from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, Label
 from textkin.text.tokens import tokenize
 from textkin.text.vocabulary import chunks_of
 
@@ -26,14 +26,15 @@ def correct(old: Examples, given: Examples, named: bool, remove: Iterable[str]) 
     given = given.with_text()
     old_prints, new_prints = _fingerprints(old.texts), _fingerprints(given.texts)
     pins: dict[int, Label] = dict(zip(new_prints, given.labels, strict=True))
-    # A calibration row that is corrected becomes a training row, and calibrates no longer.
-    old = replace(
-        old,
-        labels=[pins.get(key, label) for key, label in zip(old_prints, old.labels, strict=True)],
-        roles=[
-            PINNED if key in pins else role for key, role in zip(old_prints, old.roles, strict=True)
-        ],
-    )
+    labels, roles = list(old.labels), list(old.roles)
+    for row, key in enumerate(old_prints):
+        if key in pins:
+            same = {*labels[row]} == {*pins[key]} if old.multilabel else labels[row] == pins[key]
+            labels[row], roles[row] = (
+                pins[key],
+                CONFIRMED.get(roles[row], roles[row]) if same else PINNED,
+            )
+    old = replace(old, labels=labels, roles=roles)
     keys: Sequence[str | int] = given.ids if named else new_prints
     held: set[str | int] = {*old.ids, *old_prints}
     added = [
@@ -54,7 +55,8 @@ def unusable(given: Examples, old: Examples, named: bool) -> int:
 
 def with_calibration(old: Examples, fresh: Examples, named: bool) -> Examples:
     """`fresh` in place of any earlier calibration rows, so that an update can judge them again."""
-    old = old.where([role != CALIBRATION for role in old.roles])
+    old = old.where(~old.has_role(CALIBRATION))
+    old = replace(old, roles=[PINNED if r == CONFIRMED[CALIBRATION] else r for r in old.roles])
     usable = named and len({*old.ids, *fresh.ids}) == len(old) + len(fresh)
     ids = fresh.ids if usable else _free_ids(old.ids, len(fresh), "calibration-")
     return old + replace(fresh, ids=ids, roles=[CALIBRATION] * len(fresh))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from textkin.arrays import Offsets
+from textkin.arrays import Mask, Offsets
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
 from textkin.errors import InputError
@@ -17,7 +17,10 @@ from textkin.sparse import Sparse
 
 Label = Any  # A string, number or truth value. With several labels a row, a list of them.
 
-TRAINING, PINNED, CALIBRATION = "training", "pinned", "calibration"
+TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
+# Users pin the rows that a model gets wrong. If those just left the calibration, the promise
+# would rest on the easy rest. So a pin that only confirms a label can still count against it.
+CONFIRMED = {TRAINING: "confirmed training", CALIBRATION: "confirmed calibration"}
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,11 @@ class Examples:
     def take(self, rows: Sequence[int]) -> "Examples":
         return Examples(*([column[row] for row in rows] for column in vars(self).values()))
 
-    def where(self, kept: Sequence[bool]) -> "Examples":
+    def where(self, kept: Sequence[bool] | Mask) -> "Examples":
         return self if all(kept) else self.take([row for row, keep in enumerate(kept) if keep])
+
+    def has_role(self, *roles: str) -> Mask:
+        return np.fromiter(map(set(roles).__contains__, self.roles), np.bool_, len(self))
 
     def labelled(self) -> "Examples":
         return self.where([label is not None for label in self.labels])

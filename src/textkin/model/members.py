@@ -128,7 +128,7 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
     costs = (_COST * (sizes.mean() / sizes) ** _BALANCE).astype(np.float32)
     problem = Problem(targets, costs, _COST, _BIAS_GAIN, not task.multilabel)
     samples = Samples.scaled(design.expanded, rows, shrink[rows], roots, _LEAST_VALUE, weights)
-    svm = Linear(weights, fit_svm(samples, problem, weights, _EPOCHS))
+    svm = Linear(weights, fit_svm(samples, problem, weights, _EPOCHS)[0])
     weights.scale_rows(roots)
 
     searched = words if task.settings.text.shortest == 1 else terms
@@ -191,4 +191,6 @@ def _fit_meaning(embeddings: Sparse, like: Problem) -> Linear:
     weights = Weights.full(embeddings.width, like.targets.width)
     costs = like.costs * np.float32(_MEANING_COST / _COST)
     problem = like._replace(costs=costs, rest_cost=_MEANING_COST)
-    return Linear(weights, fit_svm(Samples.of(embeddings, weights), problem, weights, 2 * _EPOCHS))
+    return Linear(
+        weights, fit_svm(Samples.of(embeddings, weights), problem, weights, 2 * _EPOCHS)[0]
+    )

@@ -8,26 +8,22 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from textkin.arrays import concatenated, taken
+from textkin.arrays import taken
 from textkin.data.values import as_column, as_texts
 from textkin.errors import InputError, ModelFileError
 from textkin.model import corrections, notes, saving
 from textkin.model.evaluation import Evaluation
-from textkin.model.examples import CALIBRATION, Examples, Label
+from textkin.model.examples import Examples, Label
 from textkin.model.examples_file import ExamplesFile
 from textkin.model.explanation import Explanation, explain
 from textkin.model.meaning import Meaning
 from textkin.model.model_file import FORMAT_VERSION
-from textkin.model.predictions import Predictions, conclude
+from textkin.model.predictions import Predictions, answer, conclude
 from textkin.model.promise import Promise, check_precision
-from textkin.model.recalibration import recalibrate
+from textkin.model.recalibration import recalibrate, retrain
 from textkin.model.settings import Settings
-from textkin.model.trained import Outcome, Source, Trained
+from textkin.model.trained import Source, Trained
 from textkin.model.training import Training, fit
-from textkin.text.vocabulary import chunks_of
-from textkin.threads import run_tasks
 
 
 class Model:
@@ -80,7 +76,9 @@ class Model:
                 warnings.warn(promise.shortfall, stacklevel=2)
         elif per_class:
             raise InputError("A promise for each class needs a precision. Give one, such as 0.95.")
-        return conclude(self.trained, self._answer(as_texts(texts), n_jobs), promise)
+        return conclude(
+            self.trained, answer(self.trained, self._meaning, as_texts(texts), n_jobs), promise
+        )
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:
         """What can be answered so that, with 95% confidence, `precision` of it is right."""
@@ -135,7 +133,7 @@ class Model:
         """
         given = Examples.given(texts, labels, ids)
         fresh = corrections.in_form_of(self.trained.cut is not None, given.labelled().with_text())
-        trained, used = recalibrate(self.trained, fresh, self._answer(fresh.texts, n_jobs))
+        trained, used = recalibrate(self.trained, self._meaning, fresh, n_jobs)
         examples = self._examples
         with suppress(ModelFileError):  # Without its examples, a model can still be calibrated.
             examples = corrections.with_calibration(self.examples, used, ids is not None)
@@ -163,13 +161,9 @@ class Model:
         rows = corrections.correct(examples, given.labelled(), ids is not None, map(str, removed))
         own = None if recipe.replaces else examples
         meaning = self._meaning.for_update(self.trained, recipe.settings, own)
-        taught = rows.where([role != CALIBRATION for role in rows.roles])
-        model = _train(taught, recipe.settings, recipe.source, meaning, n_jobs)
+        training = retrain(rows, recipe.settings, recipe.source, meaning, n_jobs)
+        model = _model_of(training, rows, meaning)
         model.skipped = corrections.unusable(given, examples, ids is not None)
-        fresh = rows.where([role == CALIBRATION for role in rows.roles])
-        if len(fresh):
-            outcome = model._answer(fresh.texts, n_jobs)
-            model.trained, model._examples = recalibrate(model.trained, fresh, outcome)[0], rows
         model.notes += notes.on_update(self.trained, model.trained, recipe.replaces is not None)
         return model
 
@@ -210,16 +204,6 @@ class Model:
             examples = saving.own_examples(self._examples)
             return dict(zip(examples.ids, examples.texts, strict=True))
         return {}
-
-    def _answer(self, texts: list[str], n_jobs: int | None) -> Outcome:
-        chunks = chunks_of(texts)
-        embeddings = self._meaning.embed(texts, n_jobs)
-        if len(chunks) == 1 and n_jobs in (None, 1):
-            return self.trained.answer(texts, embeddings)
-        ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]
-        parts = [None] * len(chunks) if embeddings is None else np.split(embeddings, ends)
-        pairs = zip(chunks, parts, strict=True)
-        return concatenated(run_tasks(lambda pair: self.trained.answer(*pair), pairs, n_jobs))
 
 
 def train(
@@ -265,7 +249,10 @@ def train(
     )
     given = Examples.given(texts, labels, ids, groups, times)
     examples = given.labelled().with_text()
-    model = _train(examples, settings, source or Source(), Meaning(settings.encoder), n_jobs)
+    meaning = Meaning(settings.encoder)
+    model = _model_of(
+        fit(examples, settings, source or Source(), meaning, n_jobs), examples, meaning
+    )
     model.skipped = len(given) - len(examples)
     return model
 
@@ -276,20 +263,12 @@ def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) 
     return Model(trained, examples, Meaning.of(trained, encoder))
 
 
-def _train(
-    examples: Examples, settings: Settings, source: Source, meaning: Meaning, n_jobs: int | None
-) -> Model:
-    training = fit(examples, settings, source, meaning, n_jobs)
-    trained = training.trained
-    model = Model(trained, examples, meaning.for_use(), notes.on_training(training))
-    model.estimate = _estimate(training, examples)
+def _model_of(training: Training, examples: Examples, meaning: Meaning) -> Model:
+    model = Model(training.trained, examples, meaning.for_use(), notes.on_training(training))
+    if training.counted.any():
+        result = conclude(
+            training.trained, taken(training.outcome, training.counted), None, pins=False
+        )
+        rows = training.examples.take(training.held_out[training.counted].tolist())
+        model.estimate = Evaluation(rows, result, training.trained.classes)
     return model
-
-
-def _estimate(training: Training, examples: Examples) -> Evaluation | None:
-    counted = np.flatnonzero(training.counted)
-    if not len(counted):
-        return None
-    result = conclude(training.trained, taken(training.outcome, counted), None)
-    rows = examples.take(training.held_out[counted].tolist())
-    return Evaluation(rows, result, training.trained.classes)

@@ -6,12 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from textkin.arrays import Doubles, Ints, Mask
+from textkin.arrays import Doubles, Ints, Mask, concatenated
 from textkin.model.answers import Answers
 from textkin.model.drift import Drift, Reference
 from textkin.model.examples import Label, as_targets
+from textkin.model.meaning import Meaning
 from textkin.model.promise import Promise
 from textkin.model.trained import Outcome, Trained
+from textkin.text.vocabulary import chunks_of
+from textkin.threads import run_tasks
 
 EMPTY = "empty"
 NOTHING_KNOWN = "nothing known"
@@ -60,7 +63,19 @@ class Predictions:
         }
 
 
-def conclude(trained: Trained, outcome: Outcome, promise: Promise | None) -> Predictions:
+def answer(trained: Trained, meaning: Meaning, texts: list[str], n_jobs: int | None) -> Outcome:
+    chunks, embeddings = chunks_of(texts), meaning.embed(texts, n_jobs)
+    if len(chunks) == 1 and n_jobs in (None, 1):
+        return trained.answer(texts, embeddings)
+    ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]
+    parts = [None] * len(chunks) if embeddings is None else np.split(embeddings, ends)
+    pairs = zip(chunks, parts, strict=True)
+    return concatenated(run_tasks(lambda pair: trained.answer(*pair), pairs, n_jobs))
+
+
+def conclude(
+    trained: Trained, outcome: Outcome, promise: Promise | None, pins: bool = True
+) -> Predictions:
     answers, labels = outcome.answers, trained.classes
     classes, answered = answers.classes, answers.answerable
     given = answers.guessed
@@ -81,7 +96,7 @@ def conclude(trained: Trained, outcome: Outcome, promise: Promise | None) -> Pre
             prediction[row], reason[row] = None, REASONS[code]
     confidence = answers.confidence.astype(np.float64)
     result = Predictions(guess, prediction, confidence, reason, outcome, trained.reference)
-    if len(trained.roster.pins.keys):
+    if pins and len(trained.roster.pins.keys):
         _apply_pins(trained, trained.roster.pins.find(outcome.fingerprints), result)
     return result
 

@@ -12,7 +12,7 @@ from textkin.model.answers import Answers, best_cut, guess, wholly_right
 from textkin.model.confidence import Gauge
 from textkin.model.drift import Reference
 from textkin.model.duplicates import Kinship, find_kin, first_of_each
-from textkin.model.examples import PINNED, Examples, Label, as_targets
+from textkin.model.examples import CONFIRMED, TRAINING, Examples, Label, as_targets
 from textkin.model.folds import Plan, plan_folds
 from textkin.model.fused import Fused
 from textkin.model.fusion import train_fused
@@ -33,6 +33,7 @@ class Training(NamedTuple):
     """A model, and what was learnt on the way that the model does not keep."""
 
     trained: Trained
+    examples: Examples
     held_out: Offsets
     outcome: Outcome  # Of the held-out rows, each judged by a model that had not seen it.
     counted: Mask  # Those that stand for their copies, and whose class that model had seen.
@@ -62,23 +63,27 @@ def fit(
 
     sizes = targets.column_sizes()[targets.columns[targets.starts[:-1]]]
     kin = find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes)
-    pinned = np.array([role == PINNED for role in examples.roles])
+    pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
     times = np.array(examples.times, np.float64) if dated else None
-    plan = plan_folds(order, targets, kin, pinned, groups, times, every_row=audit)
+    plan = plan_folds(order, targets, kin, pinned & ~confirmed, groups, times, every_row=audit)
     held_out, truth = plan.held_out, targets.take(plan.held_out)
     once = first_of_each(kin.copies[held_out])
     fair = once & _class_was_seen(targets, plan)
 
     classifier: Fused | Single
     if isinstance(method, Auto):
-        classifier, verdict = train_fused(task, method, plan, fair, audit, n_jobs)
+        classifier, verdict = train_fused(
+            task, method, plan, fair & ~confirmed[held_out], audit, n_jobs
+        )
     else:
-        classifier, verdict = train_single(task, plan, fair, n_jobs)
+        classifier, verdict = train_single(task, plan, fair & ~confirmed[held_out], n_jobs)
     cut = best_cut(verdict.listed, truth) if task.multilabel else None
     guessed, chances = guess(verdict.listed, cut)
     right = wholly_right(verdict.listed.classes, guessed, truth)
+    once &= ~(confirmed[held_out] & right)
+    fair &= once
     gauge = Gauge.fit(verdict, chances, right, fair & verdict.familiarity.evidence)
     answers = Answers.of(verdict, gauge, cut)
 
@@ -105,7 +110,7 @@ def fit(
     outcome = Outcome(answers, corpus.fingerprints[held_out])
     judged = truth.take(np.flatnonzero(fair)).column_sizes()
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
-    return Training(trained, held_out, outcome, fair, kin, left_empty, unjudged)
+    return Training(trained, examples, held_out, outcome, fair, kin, left_empty, unjudged)
 
 
 def _check_trainable(examples: Examples, settings: Settings, source: Source) -> None:

@@ -1,0 +1,36 @@
+import threading
+import time
+
+import pytest
+
+from textkin import InputError
+from textkin.threads import checkpoint, run_ranges, run_tasks
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2, 5, -1, None])
+def test_pieces_do_not_depend_on_the_thread_count(n_jobs):
+    assert run_ranges(lambda *piece: piece, 7, 3, n_jobs) == [(0, 3), (3, 6), (6, 7)]
+
+
+def test_a_failure_stops_the_other_tasks():
+    started, finished = threading.Event(), []
+
+    def task(number):
+        if number == 0:
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        for _ in range(3000):
+            checkpoint()
+            time.sleep(0.01)
+        finished.append(number)
+
+    with pytest.raises(KeyboardInterrupt):
+        run_tasks(task, range(4), n_jobs=2)
+    assert not finished
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "two"])
+def test_a_bad_thread_count_is_refused(n_jobs):
+    with pytest.raises(InputError, match="number of jobs"):
+        run_tasks(str, [1], n_jobs)
