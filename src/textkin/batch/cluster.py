@@ -20,6 +20,9 @@ try:
 except ImportError:
     raise MissingExtraError.of("--cluster", "cluster") from None
 
+# A terminal sends Ctrl-C to local workers too, and each would print a traceback.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 
 class ModelPlugin(distributed.WorkerPlugin):
     """Gives each worker the model once, those that join or restart later included."""
@@ -73,6 +76,7 @@ def _connect(address: str, workers: int) -> Iterator[Any]:
                     host="127.0.0.1",
                     dashboard_address=None,
                     scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                    preload=_IGNORE_CTRL_C,
                     silence_logs=logging.CRITICAL,
                 )
             )

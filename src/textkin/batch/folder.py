@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -66,7 +66,7 @@ def label_folder(
 ) -> Summary:
     """No output replaces an input, a `protected` file, or the output of another input."""
     summary = Summary()
-    with open_record(folder, recipe) as record:
+    with open_record(folder, recipe) as record, ExitStack() as afterwards:
         pending = [source for source in inputs if not record.is_finished(source)]
         summary.skipped = len(inputs) - len(pending)
         identities = {source: identity(source) for source in pending}
@@ -78,6 +78,7 @@ def label_folder(
             with suppress(OSError):  # Writing says why it could not be made.
                 parent.mkdir(parents=True, exist_ok=True)
         clear_drafts(every_output)
+        afterwards.callback(clear_drafts, every_output)  # Those of workers that died.
         shards = [Shard([source], output) for source, output in outputs.items()]
         with closing(runner(model, job, shards, n_jobs)) as outcomes:
             for shard, outcome in outcomes:
@@ -88,7 +89,6 @@ def label_folder(
                 record.add(source, identities[source], outputs[source])
                 summary.tally.add(outcome)
                 summary.written += 1
-        clear_drafts(every_output)  # Those of workers that died.
     return summary
 
 
