@@ -135,7 +135,7 @@ def _open(
 def _added_columns(model: Model) -> dict[str, Any]:
     classes = model.classes
     label = classes[0] if len(set(map(type, classes))) == 1 else ""
-    answer = label if model.trained.cut is None else [label]
+    answer = [label] if model.trained.multilabel else label
     return {"prediction": answer, "guess": answer, "confidence": 0.0, "reason": ""}
 
 

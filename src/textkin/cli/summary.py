@@ -93,7 +93,7 @@ def _weakest(estimate: "Evaluation") -> list["ClassFigures"]:
 
 
 def _show_promises(model: "Model") -> None:
-    unit = "labels" if model.trained.cut is not None else "rows"
+    unit = "labels" if model.trained.multilabel else "rows"
 
     def outcome(promise: "Promise") -> str:
         if promise.supported:
