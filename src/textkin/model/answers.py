@@ -1,14 +1,17 @@
 """What a model says of some texts, in class numbers and before any promise."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints, Mask
+from textkin.arrays import Floats, Ints, Mask, Offsets
 from textkin.model.confidence import Gauge
 from textkin.model.promise import Calibration
 from textkin.model.shortlist import Shortlist, Verdict, holds
 from textkin.sparse import Sparse
+
+_RARE_LABEL = 30  # Rows at which a label is halfway between rare and common.
 
 
 class Answers(NamedTuple):
@@ -18,9 +21,9 @@ class Answers(NamedTuple):
     on_topic: Floats
 
     @classmethod
-    def of(cls, verdict: Verdict, gauge: Gauge, cut: float | None) -> "Answers":
-        """`cut` is the chance at which each of several labels is given; None for one label."""
-        guessed, chances = guess(verdict.listed, cut)
+    def of(cls, verdict: Verdict, gauge: Gauge, cuts: Floats | None) -> "Answers":
+        """`cuts` has the chance at which each of several labels is given; None for one label."""
+        guessed, chances = guess(verdict.listed, cuts)
         answers = cls(verdict, guessed, *gauge.read(verdict, chances))
         evidence = verdict.familiarity.evidence
         if not evidence.all():  # With nothing to go by, guess the commonest class.
@@ -51,11 +54,11 @@ class Answers(NamedTuple):
         return Calibration.of(*items, int(guessed.sum()), fresh)
 
 
-def guess(listed: Shortlist, cut: float | None) -> tuple[Mask, Floats]:
+def guess(listed: Shortlist, cuts: Floats | None) -> tuple[Mask, Floats]:
     """Which listed classes are guessed, and the chance that exactly those are right."""
-    if cut is None:
+    if cuts is None:
         return np.ones((len(listed.classes), 1), np.bool_), listed.chances[:, 0]
-    guessed = listed.chances >= cut
+    guessed = listed.chances >= cuts[listed.classes]
     guessed[:, 0] = True
     return guessed, np.where(guessed, listed.chances, 1 - listed.chances).prod(axis=1)
 
@@ -66,15 +69,22 @@ def wholly_right(classes: Ints, guessed: Mask, truth: Sparse) -> Mask:
     return right
 
 
-def best_cut(listed: Shortlist, truth: Sparse) -> float:
-    """The chance at which to give a label: the best for micro- and macro-F1 together."""
-    right, sizes = holds(truth, listed.classes), truth.column_sizes()
+def best_cuts(listed: Shortlist, truth: Sparse, taught: Offsets) -> Floats:
+    """The chance at which to give each label, of which there were `taught` rows.
 
-    def worth(cut: float) -> float:
-        guessed = guess(listed, cut)[0]
+    F1 is highest at a cut of half its own value (Lipton et al. 2014), so rare labels want
+    lower ones. They are too rare to choose their own: all lie on one curve.
+    """
+    right, sizes = holds(truth, listed.classes), truth.column_sizes()
+    common = (taught / (taught + _RARE_LABEL)).astype(np.float32)
+
+    def worth(cuts: Floats) -> float:
+        guessed = guess(listed, cuts)[0]
         hits = 2 * np.bincount(listed.classes[guessed & right], minlength=truth.width)
         totals = sizes + np.bincount(listed.classes[guessed], minlength=truth.width)
         micro, macro = hits.sum() / totals.sum(), (hits / np.maximum(totals, 1))[sizes > 0].mean()
         return float(micro + macro / 3)  # A few rare labels make macro-F1 the noisier guide.
 
-    return max(np.linspace(0.5, 0.2, 13).tolist(), key=worth) if len(right) else 0.5
+    ends = product((0.3, 0.4, 0.2, 0.1, 0.05, 0.0), (0.45, 0.5, 0.4, 0.35))
+    curves = [rare + (usual - rare) * common for rare, usual in ends]
+    return max(curves, key=worth) if len(right) else curves[0]

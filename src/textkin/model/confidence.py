@@ -20,6 +20,7 @@ _SUREST = 1 - 1e-6
 # Chosen on classes withheld from training: how much more strength and known words should count
 # than on-topic rows alone suggest, in standard deviations of the log odds.
 _AGAINST_OFF_TOPIC = {_STRENGTH: 0.7, _MEASURES + WORDS: 0.1}
+_MOST_RAISE = 1.0  # In log odds: strong words for two classes do not make either one sure.
 _FEWEST_ROWS, _USUAL_STRANGEST = 30, 0.45
 
 
@@ -118,6 +119,7 @@ def _read(gauge: Gauge, signals: Floats, evidence: Mask, out: Floats, on_topic: 
         for signal in range(_SIGNALS):
             value = min(max(signals[row, signal], gauge.lows[signal]), gauge.highs[signal])
             odds += gauge.weights[signal] * value
+        odds = min(odds, signals[row, _ODDS] + _MOST_RAISE)
         known = (signals[row, _MEASURES + WORDS] + signals[row, _MEASURES + GRAMS]) / 2
         # 1 from a little below the strangest rows on, and a half at 0.25 below them.
         on_topic[row] = min(1, 1.1 / (1 + np.exp(-12 * (known - gauge.strangest + 0.24))))

@@ -25,6 +25,7 @@ from textkin.threads import checkpoint, run_ranges
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
 _COST, _BALANCE, _BIAS_GAIN, _EPOCHS = 0.5, 0.3, 0.1, 5
+_COST_APART, _BALANCE_APART = 1.0, 0.6  # With several labels, each stands against the rest.
 _BALANCED_ALPHA, _COMPLEMENT_ALPHA = 0.05, 0.3  # In units of the mean feature value.
 _LEAST_VALUE = 0.1  # Of the mean square in a row. The SVM passes over smaller ones.
 _MEANING_COST = 1.0
@@ -125,8 +126,9 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
     checkpoint()
 
     sizes, weights = np.maximum(classes.lengths, 1), layout.weights
-    costs = (_COST * (sizes.mean() / sizes) ** _BALANCE).astype(np.float32)
-    problem = Problem(targets, costs, _COST, _BIAS_GAIN, not task.multilabel)
+    cost, balance = (_COST_APART, _BALANCE_APART) if task.multilabel else (_COST, _BALANCE)
+    costs = (cost * (sizes.mean() / sizes) ** balance).astype(np.float32)
+    problem = Problem(targets, costs, cost, _BIAS_GAIN, not task.multilabel)
     samples = Samples.scaled(design.expanded, rows, shrink[rows], roots, _LEAST_VALUE, weights)
     svm = Linear(weights, fit_svm(samples, problem, weights, _EPOCHS)[0])
     weights.scale_rows(roots)

@@ -102,7 +102,7 @@ class Model:
     ) -> Evaluation:
         """Rows with no label are skipped. A label that the model does not know counts as wrong."""
         given = Examples.given(texts, labels, ids)
-        rows = corrections.in_form_of(self.trained.cut is not None, given.labelled())
+        rows = corrections.in_form_of(self.trained.multilabel, given.labelled())
         if not len(rows):
             raise InputError("No row has a label. Give labelled rows to evaluate on.")
         result = self.predict(rows.texts, precision, n_jobs, per_class)
@@ -132,7 +132,7 @@ class Model:
         A label that the model does not know marks an off-topic row.
         """
         given = Examples.given(texts, labels, ids)
-        fresh = corrections.in_form_of(self.trained.cut is not None, given.labelled().with_text())
+        fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
         trained, used = recalibrate(self.trained, self._meaning, fresh, n_jobs)
         examples = self._examples
         with suppress(ModelFileError):  # Without its examples, a model can still be calibrated.
@@ -181,7 +181,7 @@ class Model:
             "format_version": FORMAT_VERSION,
             "method": settings.method,
             "encoder": settings.encoder,
-            "multilabel": trained.cut is not None,
+            "multilabel": trained.multilabel,
             "classes": self.classes,
             "rows": len(trained.roster.fingerprints),
             "pinned": len(trained.roster.pins.keys),

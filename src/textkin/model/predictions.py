@@ -82,7 +82,7 @@ def conclude(
     if promise is not None:
         given = given & (answers.label_confidence >= promise.thresholds[classes])
         answered &= given.any(axis=1)
-    if trained.cut is None:
+    if not trained.multilabel:
         guess = [labels[number] for number in classes[:, 0].tolist()]
         prediction = guess.copy()
     else:

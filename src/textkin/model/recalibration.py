@@ -32,7 +32,7 @@ def recalibrate(
     right = wholly_right(before.classes, before.guessed, truth)
     evidence = before.verdict.familiarity.evidence
     gauge = trained.gauge.rescaled(before.confidence[evidence], right[evidence])
-    answers = Answers.of(before.verdict, gauge, trained.cut)
+    answers = Answers.of(before.verdict, gauge, trained.cuts)
     renewed = trained._replace(
         gauge=gauge,
         calibration=answers.calibration(truth, np.ones(len(rows), np.bool_), fresh=True),

@@ -49,7 +49,7 @@ class Trained(NamedTuple):
     settings: Settings
     source: Source
     classes: tuple[Label, ...]  # The commonest first.
-    cut: float | None  # With several labels a row, the chance at which one is given.
+    cuts: Floats | None  # With several labels a row, the chance at which each is given.
     vocabulary: Vocabulary
     encoder_identity: str | None
     classifier: Fused | Single
@@ -66,12 +66,16 @@ class Trained(NamedTuple):
         return (
             len(set(self.classes)) == classes >= 2
             and self.classifier.fits(self.vocabulary, classes, len(roster.fingerprints))
-            and (fused or self.cut is None)
+            and (self.cuts is None or (fused and len(self.cuts) == classes))
             and has_meaning == bool(self.encoder_identity) == bool(self.settings.encoder)
             and (labels.height, labels.width) == (len(roster.pins.keys), classes)
             and bool((labels.lengths > 0).all())
             and bool(((calibrated >= 0) & (calibrated < classes)).all())
         )
+
+    @property
+    def multilabel(self) -> bool:
+        return self.cuts is not None
 
     @property
     def targets(self) -> Sparse:
@@ -84,7 +88,7 @@ class Trained(NamedTuple):
     def labels_of(self, classes: Iterable[int]) -> Label:
         """A row's label, or its list of labels, as the user gave them."""
         labels = [self.classes[number] for number in classes]
-        return labels[0] if self.cut is None else labels
+        return labels if self.multilabel else labels[0]
 
     def read(self, texts: Sequence[str], embeddings: Floats | None) -> tuple[Reading, Batch]:
         reading = self.vocabulary.read(texts)
@@ -95,7 +99,7 @@ class Trained(NamedTuple):
         verdict = self.classifier.judge(batch)
         if embeddings is not None:
             verdict.familiarity.evidence[reading.fingerprints == 0] = False
-        return Outcome(Answers.of(verdict, self.gauge, self.cut), reading.fingerprints)
+        return Outcome(Answers.of(verdict, self.gauge, self.cuts), reading.fingerprints)
 
 
 class Outcome(NamedTuple):

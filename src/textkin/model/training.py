@@ -8,7 +8,7 @@ import numpy as np
 
 from textkin.arrays import Floats, Hashes, Mask, Offsets
 from textkin.errors import InputError
-from textkin.model.answers import Answers, best_cut, guess, wholly_right
+from textkin.model.answers import Answers, best_cuts, guess, wholly_right
 from textkin.model.confidence import Gauge
 from textkin.model.drift import Reference
 from textkin.model.duplicates import Kinship, find_kin, first_of_each
@@ -79,13 +79,13 @@ def fit(
         )
     else:
         classifier, verdict = train_single(task, plan, fair & ~confirmed[held_out], n_jobs)
-    cut = best_cut(verdict.listed, truth) if task.multilabel else None
-    guessed, chances = guess(verdict.listed, cut)
+    cuts = best_cuts(verdict.listed, truth, targets.column_sizes()) if task.multilabel else None
+    guessed, chances = guess(verdict.listed, cuts)
     right = wholly_right(verdict.listed.classes, guessed, truth)
     once &= ~(confirmed[held_out] & right)
     fair &= once
     gauge = Gauge.fit(verdict, chances, right, fair & verdict.familiarity.evidence)
-    answers = Answers.of(verdict, gauge, cut)
+    answers = Answers.of(verdict, gauge, cuts)
 
     measures = verdict.familiarity.measures[once]
     if groups is None and times is None:
@@ -94,7 +94,7 @@ def fit(
         settings,
         source,
         tuple(classes),
-        cut,
+        cuts,
         corpus.vocabulary,
         meaning.identity,
         classifier,
