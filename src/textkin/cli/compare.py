@@ -10,6 +10,7 @@ from typer import Argument, Option
 from textkin.cli import console
 from textkin.cli.files import check_outputs
 from textkin.cli.options import Columns, Jobs, Json, Reading, Report, Wording
+from textkin.cli.process import abandonable
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
@@ -129,7 +130,8 @@ def compare(
         dataset = Dataset.read(source, columns.choice(), reading.options(), jobs, **keywords)
         datasets.append(dataset if names[dataset.name] == 1 else replace(dataset, name=source))
         console.notice(*dataset.notes)
-    comparison = run(datasets, wanted, protocol, judging, jobs)
+    with abandonable():
+        comparison = run(datasets, wanted, protocol, judging, jobs)
     try:
         if output:
             records = comparison.results
@@ -151,7 +153,7 @@ def _show(comparison: "Comparison") -> None:
     hidden: dict[str, None] = {}
     summaries = tables.overall_table(comparison), tables.success_table(comparison)
     for whole in filter(None, [*tables.corpus_tables(comparison), *summaries]):
-        table = whole.within(console._width(), comparison.judging.metric)
+        table = whole.within(console.width(), comparison.judging.metric)
         hidden |= dict.fromkeys(name for name in whole.columns if name not in table.columns)
         console.say(f"{table.title}: {table.note}")
         console.table(list(table.columns), table.rows, "l" * table.named_by, indent=2)

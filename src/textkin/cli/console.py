@@ -60,10 +60,10 @@ def end_progress() -> None:
 
 def say(*lines: str, indent: int = 0) -> None:
     """Print each line, wrapped to a terminal's width; given none, an empty line."""
-    margin, width = " " * indent, _width()
+    margin, room = " " * indent, width()
     for line in lines or [""]:
         wrapped = textwrap.wrap(
-            printable(line), max(20, width - indent), break_long_words=False, break_on_hyphens=False
+            printable(line), max(20, room - indent), break_long_words=False, break_on_hyphens=False
         )
         _write("\n".join(margin + part for part in wrapped))
 
@@ -82,7 +82,7 @@ def table(
         grid.add_column(Text(printable(header)), justify=justify, overflow="fold")
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
-    screen = Console(file=sys.stdout, width=max(20, _width() - indent))
+    screen = Console(file=sys.stdout, width=max(20, width() - indent))
     with screen.capture() as drawn:
         screen.print(grid)
     _write("\n".join(" " * indent + line.rstrip() for line in drawn.get().splitlines()))
@@ -122,7 +122,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
-def _width() -> int:
+def width() -> int:
     """Output for another program keeps its lines whole."""
     wraps = sys.stdout.isatty() or "COLUMNS" in os.environ
     return shutil.get_terminal_size().columns if wraps else _UNWRAPPED

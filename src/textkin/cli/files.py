@@ -26,14 +26,8 @@ def read_rows(
     data: Sequence[str], choice: ColumnChoice, options: ReadOptions, model: "Model | None" = None
 ) -> "Labelled":
     """With `model`, look first for its columns, and spell the labels as it does."""
-    from textkin.data.counts import is_count_matrix
     from textkin.data.labelled import read_labelled
 
-    if options.format is None and (matrix := next(filter(is_count_matrix, data), None)):
-        raise InputError(
-            f"{matrix} holds term counts, not texts: use it with compare or terms. "
-            "If it is a table of texts, name its kind with --format."
-        )
     if model is None:
         rows = read_labelled(data, choice, options)
     else:
@@ -44,6 +38,7 @@ def read_rows(
             options,
             text_hint=source.text_columns,
             label_hint=source.label_column,
+            id_hint=source.id_column,
             known_labels=model.classes,
         )
     console.notice(*rows.notes)

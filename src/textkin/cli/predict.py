@@ -66,7 +66,10 @@ def predict(
     jobs: Jobs = None,
     json: JsonLines = False,
 ) -> None:
-    """Label new rows: add a prediction, a guess, a confidence and a reason to each."""
+    """Label new rows.
+
+    Each gets a prediction, a guess, a confidence and a reason.
+    """
     from textkin.batch import paths
     from textkin.batch.shard import Job, Shard
     from textkin.model.examples_file import examples_path

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from textkin.cli import console
 from textkin.cli.options import Columns, Jobs, Json, Reading, Wording
+from textkin.cli.process import abandonable
 
 if TYPE_CHECKING:
     from textkin.study.class_terms import MarkedClass
@@ -36,7 +37,8 @@ def terms(
     console.notice(*dataset.notes)
     if dataset.skipped:
         console.notice(f"Skipped {console.counted(dataset.skipped, 'row')} with no text or label.")
-    classes = class_terms(dataset, score, top, jobs)
+    with abandonable():
+        classes = class_terms(dataset, score, top, jobs)
     if json:
         listed = [c._asdict() | {"terms": [term._asdict() for term in c.terms]} for c in classes]
         console.print_json({"score": score, "count": unit, "classes": listed})

@@ -77,7 +77,9 @@ def train(
             ids=rows.ids,
             groups=rows.groups,
             times=rows.times,
-            source=Source(tuple(rows.text_columns), rows.label_column, columns.label_separator),
+            source=Source(
+                tuple(rows.text_columns), rows.label_column, columns.label_separator, columns.id
+            ),
             n_jobs=jobs,
         )
     written = summary.save(model, output)

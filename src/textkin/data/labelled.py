@@ -49,6 +49,7 @@ def read_labelled(
     *,
     text_hint: Sequence[str] = (),
     label_hint: str | None = None,
+    id_hint: str | None = None,
     known_labels: Sequence[Any] = (),
 ) -> Labelled:
     """Read the sources one after another. The hints and known labels are a saved model's."""
@@ -56,7 +57,12 @@ def read_labelled(
     for source in [sources] if isinstance(sources, str | Path) else sources:
         expected = [*choice.named(), *text_hint, *filter(None, [label_hint])]
         table = open_table(source, options, expected=expected, labelled=True)
-        parts.append(_read_table(table, choice, text_hint, label_hint))
+        hinted = choice.id is None and id_hint in table.columns
+        parts.append(
+            _read_table(
+                table, replace(choice, id=id_hint) if hinted else choice, text_hint, label_hint
+            )
+        )
         text_hint, label_hint = parts[0].text_columns, parts[0].label_column
     if not parts:
         raise InputError("No data was given. Name a file of labelled texts.")

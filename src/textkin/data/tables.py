@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.counts import is_count_matrix
 from textkin.data.delimited import read_delimited
 from textkin.data.lines import looks_like_fasttext, read_fasttext, read_lines
 from textkin.data.records import is_json_line, read_json, read_json_lines
@@ -45,6 +46,11 @@ def open_table(
         from textkin.data.folders import read_folder
 
         return read_folder(Path(source), options)
+    if options.format is None and is_count_matrix(source):
+        raise InputError(
+            f"{source} holds term counts, not texts: use it with compare or terms. "
+            "If it is a table of texts, name its kind with --format."
+        )
     opened = Source(source, options.encoding)
     format = options.format or _format_of(opened)
     if format in ("xlsx", "ods"):

@@ -27,6 +27,7 @@ class Source(NamedTuple):
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
     label_separator: str | None = None
+    id_column: str | None = None
 
 
 class Roster(NamedTuple):

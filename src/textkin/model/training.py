@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin import progress
 from textkin.arrays import Floats, Hashes, Mask, Offsets
 from textkin.errors import InputError
 from textkin.model.answers import Answers, best_cuts, guess, wholly_right
@@ -55,6 +56,7 @@ def fit(
     _check_trainable(examples, settings, source)
     grams = isinstance(method, Auto) and method.grams and settings.select is None
     corpus = Corpus.read(examples.texts, settings.text, *settings.minimums, grams, n_jobs)
+    progress.report("Training")
     order = np.argsort(corpus.fingerprints, kind="stable")
     classes = examples.classes(order)
     targets = as_targets(examples.labels, classes)
