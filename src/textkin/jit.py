@@ -27,5 +27,5 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper for kernels, inlined so that passing it arrays costs no reference counting."""
-    return _compile_lazily(function, forceinline=True)
+    """A helper that only kernels may call. Inlining saves passing its arrays."""
+    return _compile_lazily(function, forceinline=True, no_cpython_wrapper=True)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from textkin.arrays import Columns, Doubles, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
+from textkin.simd import prefetch
+from textkin.threads import run_ranges, run_tasks, thread_count
 
 _TINY = np.float32(1e-30)
 
@@ -68,15 +70,13 @@ class Sparse(NamedTuple):
         return cls(starts, columns.astype(np.uint32), np.ones(len(columns), np.float32), width)
 
     @classmethod
-    def stack(cls, parts: Sequence["Sparse"]) -> "Sparse":
+    def stack(cls, parts: Sequence["Sparse"], n_jobs: int | None = 1) -> "Sparse":
         if len(parts) == 1:
             return parts[0]
-        return cls(
-            offsets_of(np.concatenate([part.lengths for part in parts])),
-            np.concatenate([part.columns for part in parts]),
-            np.concatenate([part.values for part in parts]),
-            parts[0].width,
-        )
+        arrays: Any = [part.columns for part in parts], [part.values for part in parts]
+        columns, values = run_tasks(np.concatenate, arrays, n_jobs)
+        starts = offsets_of(np.concatenate([part.lengths for part in parts]))
+        return cls(starts, columns, values, parts[0].width)
 
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_matrix
@@ -129,20 +129,24 @@ class Sparse(NamedTuple):
         _scatter_columns(self, turned.starts[:-1].copy(), turned)
         return turned
 
-    def times(self, other: "Sparse") -> "Sparse":
+    def times(self, other: "Sparse", n_jobs: int | None = 1) -> "Sparse":
         """The matrix product. Every value must be above zero."""
-        parts: list[Sparse] = []
-        sums, row = np.zeros(other.width, np.float32), 0
-        while row < self.height or not parts:
-            # The product's size is not known beforehand, so it is made in pieces.
-            room = 2 * other.width + 1_000_000
-            starts = np.zeros(self.height - row + 1, np.int64)
-            columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
-            done = _multiply(self, other, row, sums, Sparse(starts, columns, values, other.width))
-            size = starts[done]
-            parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], other.width))
-            row += done
-        return Sparse.stack(parts)
+
+        def multiply(row: int, last: int) -> list[Sparse]:
+            parts: list[Sparse] = []
+            sums = np.zeros(other.width, np.float32)
+            while row < last:  # The product's size is not known, so it is made in pieces.
+                starts, room = np.zeros(last - row + 1, np.int64), 4 * other.width + 4_000_000
+                columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+                done = _multiply(self, other, row, sums, Sparse(starts, columns, values, len(sums)))
+                size = starts[done]
+                parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], len(sums)))
+                row += done
+            return parts
+
+        step = 1 + self.height // thread_count(n_jobs)  # Each row's result is its own.
+        parts = list(chain.from_iterable(run_ranges(multiply, self.height, step, n_jobs)))
+        return Sparse.stack(parts or [self._replace(width=other.width)], n_jobs)
 
     def unit_rows(self) -> "Sparse":
         """Each row at length 1. A row of zeros stays so."""
@@ -161,6 +165,13 @@ def blank(starts: Offsets, width: int) -> Sparse:
 def span(first: int, last: int) -> range:
     """A range of unsigned numbers, which index without a test for negatives."""
     return range(np.uint64(first), np.uint64(last))
+
+
+@inlined
+def look_ahead(columns: Columns, entry: int, steps: int) -> np.uint32:
+    """A column that a loop will soon come to, for it to prefetch by."""
+    last = np.uint64(len(columns) - 1)
+    return columns[min(entry + np.uint64(steps), last)]  # type: ignore[no-any-return]
 
 
 @inlined
@@ -232,8 +243,11 @@ def _multiply(left: Sparse, right: Sparse, first: int, sums: Floats, out: Sparse
     done, filled = 0, np.uint64(0)
     while done + 1 < len(out.starts) and out.starts[done] + out.width < len(out.values):
         for entry in entries(left, first + done):
+            prefetch(right.starts, look_ahead(left.columns, entry, 8))
+            prefetch(right.columns, right.starts[look_ahead(left.columns, entry, 4)])
             for part in entries(right, left.columns[entry]):
                 column = right.columns[part]
+                prefetch(sums, look_ahead(right.columns, part, 16))
                 out.columns[filled] = column
                 filled += np.uint64(sums[column] == 0)
                 sums[column] += max(left.values[entry] * right.values[part], _TINY)

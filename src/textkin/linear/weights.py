@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from textkin.arrays import Columns, Floats, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
 from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
-from textkin.sparse import Sparse, entries, span
+from textkin.sparse import Sparse, entries, look_ahead, span
 
 Shorts = NDArray[np.uint16]
 
@@ -58,6 +58,14 @@ class Weights(NamedTuple):
             begins + self.width + LANES <= len(self.values),
         )
         return bool(fits.all() and self.classes.max() < self.width)
+
+    def repeated(self, times: int) -> "Weights":
+        """Zero weights of the same shape, in which each class is `times` classes in a row."""
+        classes = self.classes[:, None] * times + np.arange(times, dtype=np.uint16)
+        values = np.zeros((len(self.values) - LANES) * times + LANES, np.float32)
+        return Weights(
+            self.begins * times, self.sizes * times, classes.ravel(), values, self.width * times
+        )
 
     def scale_rows(self, scales: Floats) -> None:
         """In place, for weights that `zeros` laid out."""
@@ -120,6 +128,7 @@ def list_feature(
 ) -> tuple[int, int]:
     """Add to a row whose free room is `out[front:back]`, and return the room that is left."""
     begin = weights.begins[feature]
+    prefetch(weights.values, begin)
     full = begin >= len(weights.classes)
     back -= not full
     place = np.uint64(front if full else back)
@@ -167,6 +176,7 @@ def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) ->
         front, back = 0, room
         for entry in entries(terms, row):
             term, amount = terms.columns[entry], terms.values[entry]
+            prefetch(weights.begins, look_ahead(terms.columns, entry, 16))
             if term < rows.first_stranger:
                 front, back = list_feature(term, amount, weights, listing, front, back)
             owner = term - rows.first_with_parts

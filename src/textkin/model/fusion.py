@@ -17,17 +17,18 @@ from textkin.model.shortlist import LISTED, Shortlist, Verdict, holds, pick
 from textkin.model.task import Task
 from textkin.model.voters import Voters
 from textkin.sparse import Sparse
-from textkin.text.emphasis import ALONE, READINGS
+from textkin.text.emphasis import ALONE
 from textkin.text.familiarity import Familiarity
-from textkin.threads import run_tasks
+from textkin.threads import run_ranges, run_tasks
 
 # The SVM, balanced and complement naive Bayes; then meaning, an intercept and the class's size.
 _TABLES = 3
 _MEMBER_PRIOR = Prior([4, 0.08, 0.05, 0, 0, 0], [2, 0.1, 0.15, 4, 3, 0.5])
 _LEAST_SVM_WEIGHT = 0.25  # Folds of a few rows can make the members look worse than chance.
 _READING_PRIOR = Prior([1, 0, 0, 0, 0, 1], [0.3] * 6)
+_SCORES = 1_000_000  # Rows times classes scored at a time.
 _FIXED = 1e-6  # The spread of a weight that is switched off.
-_WIDEST_DOUBT, _MOST_IN_DOUBT = 0.6, 0.15  # A margin, and a share of rows: searches cost time.
+_WIDEST_DOUBT, _MOST_IN_DOUBT = 0.6, 0.08  # A margin, and a share of rows: searches cost time.
 
 
 class _Trial(NamedTuple):
@@ -69,8 +70,7 @@ def train_fused(
     listed = unranked.rescored(logits, multilabel)
     listed.logits[:] = -np.sort(-logits)  # Already centred, and over all classes.
 
-    worth = np.sqrt(members.frequencies)
-    weights = members.combined(mix[:_TABLES], task.corpus.word_grams, worth, n_jobs)
+    weights = members.combined(mix[:_TABLES], task.corpus.word_grams, n_jobs)
     words = Linear(weights, mix[0] * members.svm.bias + mixed(_by_class(task), mix[-2:]))
 
     folds = [(fold, fold_voters) for fold, (_, fold_voters) in zip(plan.folds, tried, strict=True)]
@@ -96,36 +96,36 @@ def _try_members(
     task: Task, members: Members, rows: Offsets, size: int, audit: bool = False
 ) -> _Trial:
     batch, lexicon = task.batch(rows), members.lexicon
-    readings = [lexicon.rows(batch, alone) for alone in ALONE]
-    needed = np.zeros_like(members.frequencies)
-    terms = len(lexicon.masses)
-    needed[:terms] = (batch.counts.terms.column_sizes() > 0) * (lexicon.masses > 0)
-    worth = needed * np.sqrt(members.frequencies + 1)
-    tables = [
-        members.combined(alone, task.corpus.word_grams, worth, 1)
-        for alone in np.eye(_TABLES, dtype=np.float32)
-    ]
-    first = multiply(readings[0], tables[0]) + members.svm.bias
-    meaning = np.zeros_like(first)
-    if members.meaning and batch.embeddings:
-        meaning = members.meaning.scores(Rows.plain(batch.embeddings))
-    classes = Shortlist.of(first + meaning, size, task.multilabel).classes
-    if audit:
-        own = task.targets.take(rows)
-        missing = ~holds(own, classes).any(axis=1)
-        classes[missing, -1] = own.columns[own.starts[:-1]][missing]
+    scales = np.array(_MEMBER_PRIOR.means, np.float32)[:_TABLES]  # So that pruning is fair to each.
+    needed = (batch.counts.terms.column_sizes() > 0) & (lexicon.masses > 0)
+    tables = members.side_by_side(scales, task.corpus.word_grams, needed)
 
-    def listed(scores: Floats) -> Floats:
-        centre = 0 if task.multilabel else scores.mean(axis=1, keepdims=True)
-        return np.asarray(pick(scores, classes) - centre)
+    def listed(scores: Floats, classes: Ints) -> Floats:
+        centre = 0 if task.multilabel else np.einsum("rc...->r...", scores)[:, None]
+        return np.asarray(pick(scores, classes) - centre / task.targets.width)
 
-    scores = np.empty((*classes.shape, len(READINGS), _TABLES), np.float32)
-    for reading, table in np.ndindex(scores.shape[2:]):
-        scores[..., reading, table] = listed(multiply(readings[reading], tables[table]))
-    bias = members.svm.bias[classes] - (0 if task.multilabel else members.svm.bias.mean())
-    extras = np.dstack([listed(meaning), _by_class(task)[classes]])
-    familiarity = lexicon.acquaintance.measure(batch.counts.terms, batch.strangers)
-    return _Trial(classes, scores, bias, extras, *familiarity)
+    def score(first: int, last: int) -> _Trial:
+        part = batch.take(np.arange(len(rows))[first:last])
+        shape = (part.counts.terms.height, task.targets.width, _TABLES)
+        readings = [multiply(lexicon.rows(part, mix), tables).reshape(shape) for mix in ALONE]
+        meaning, bias = np.zeros(shape[:2], "f4"), np.broadcast_to(members.svm.bias, shape[:2])
+        if members.meaning and part.embeddings:
+            meaning = members.meaning.scores(Rows.plain(part.embeddings))
+        svms = readings[0][..., 0] / scales[0] + bias + meaning
+        classes = Shortlist.of(svms, size, task.multilabel).classes
+        if audit:
+            own = task.targets.take(rows[first:last])
+            missing = ~holds(own, classes).any(axis=1)
+            classes[missing, -1] = own.columns[own.starts[:-1]][missing]
+        return _Trial(
+            classes,
+            np.stack([listed(scores, classes) for scores in readings], axis=2) / scales,
+            listed(bias, classes),
+            np.dstack([listed(meaning, classes), _by_class(task)[classes]]),
+            *lexicon.acquaintance.measure(part.counts.terms, part.strangers),
+        )
+
+    return concatenated(run_ranges(score, max(len(rows), 1), 1 + _SCORES // tables.width, 1))
 
 
 def _member_scores(trial: _Trial, readings: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Columns, Doubles, Floats, Offsets, offsets_of
+from textkin.arrays import Columns, Doubles, Floats, Mask, Offsets, offsets_of
 from textkin.jit import kernel
 from textkin.linear import bayes
 from textkin.linear.layout import Layout, folded
@@ -20,11 +20,12 @@ from textkin.simd import LANES
 from textkin.sparse import Sparse, entries
 from textkin.text.emphasis import Masses, emphasize, frequency_reading
 from textkin.text.familiarity import Acquaintance, weighted_squares
-from textkin.threads import checkpoint, run_ranges
+from textkin.threads import checkpoint
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
 _COST, _BALANCE, _BIAS_GAIN, _EPOCHS = 0.5, 0.3, 0.1, 5
+_MANY_ROWS, _EPOCHS_WITH_MANY = 100_000, 3
 _COST_APART, _BALANCE_APART = 1.0, 0.6  # With several labels, each stands against the rest.
 _BALANCED_ALPHA, _COMPLEMENT_ALPHA = 0.05, 0.3  # In units of the mean feature value.
 _LEAST_VALUE = 0.1  # Of the mean square in a row. The SVM passes over smaller ones.
@@ -57,14 +58,27 @@ class Members(NamedTuple):
     complement: Floats
     meaning: Linear | None
 
-    def combined(self, mix: Floats, grams: Sparse, worth: Floats, n_jobs: int | None) -> Weights:
+    def combined(self, mix: Floats, grams: Sparse, n_jobs: int | None) -> Weights:
         """The three tables as one, with grams folded onto words and the least weights dropped."""
         values = self.svm.weights.values * mix[0]
-        if mix[1:].any():
-            values[self.places] += mix[1] * self.balanced + mix[2] * self.complement
+        values[self.places] += mix[1] * self.balanced + mix[2] * self.complement
+        weights = self.svm.weights._replace(values=values)
+        return folded(weights, grams, np.sqrt(self.frequencies), self._budget(), n_jobs)
+
+    def side_by_side(self, scales: Floats, grams: Sparse, needed: Mask) -> Weights:
+        """Like `combined`, but each table has classes of its own, and only some terms a row."""
+        svm, worth = self.svm.weights, np.zeros_like(self.frequencies)
+        worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
+        weights = svm.repeated(len(scales))
+        by_table = weights.values[:-LANES].reshape(-1, len(scales))
+        by_table[:, 0] = svm.values[:-LANES] * scales[0]
+        by_table[self.places, 1] = self.balanced * scales[1]
+        by_table[self.places, 2] = self.complement * scales[2]
+        return folded(weights, grams, worth, 2 * self._budget())
+
+    def _budget(self) -> int:
         size = np.count_nonzero(self.frequencies) * self.svm.weights.width
-        budget = int(np.clip(_KEPT_SHARE * size, _FEWEST_KEPT, _MOST_KEPT))
-        return folded(self.svm.weights._replace(values=values), grams, worth, budget, n_jobs)
+        return int(np.clip(_KEPT_SHARE * size, _FEWEST_KEPT, _MOST_KEPT))
 
 
 class Design(NamedTuple):
@@ -85,11 +99,7 @@ class Design(NamedTuple):
             np.insert(grams.values, starts[:-1], 1),
             terms.width + grams.width,
         )
-
-        def expand(first: int, last: int) -> Sparse:
-            return terms.take(np.arange(first, last)).times(features)
-
-        expanded = Sparse.stack(run_ranges(expand, terms.height, 1 + terms.height // 8, n_jobs))
+        expanded = terms.times(features, n_jobs)
         ones = np.ones(max(len(terms.values), len(features.values)), np.float32)
         return cls(features, terms, expanded, ones)
 
@@ -129,8 +139,9 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
     cost, balance = (_COST_APART, _BALANCE_APART) if task.multilabel else (_COST, _BALANCE)
     costs = (cost * (sizes.mean() / sizes) ** balance).astype(np.float32)
     problem = Problem(targets, costs, cost, _BIAS_GAIN, not task.multilabel)
+    epochs = _EPOCHS if len(rows) < _MANY_ROWS else _EPOCHS_WITH_MANY
     samples = Samples.scaled(design.expanded, rows, shrink[rows], roots, _LEAST_VALUE, weights)
-    svm = Linear(weights, fit_svm(samples, problem, weights, _EPOCHS)[0])
+    svm = Linear(weights, fit_svm(samples, problem, weights, epochs)[0])
     weights.scale_rows(roots)
 
     searched = words if task.settings.text.shortest == 1 else terms

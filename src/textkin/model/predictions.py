@@ -64,7 +64,8 @@ class Predictions:
 
 
 def answer(trained: Trained, meaning: Meaning, texts: list[str], n_jobs: int | None) -> Outcome:
-    chunks, embeddings = chunks_of(texts), meaning.embed(texts, n_jobs)
+    chunks = chunks_of(texts, n_jobs, row_cost=len(trained.classes) // 8)
+    embeddings = meaning.embed(texts, n_jobs)
     if len(chunks) == 1 and n_jobs in (None, 1):
         return trained.answer(texts, embeddings)
     ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]

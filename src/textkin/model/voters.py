@@ -12,7 +12,7 @@ from textkin.neighbors.votes import class_votes, nwknn_weights
 from textkin.sparse import Sparse
 from textkin.text.emphasis import key_words
 
-_NEIGHBORS, _EXPONENT = 20, 4.0
+_NEIGHBORS, _EXPONENT = 15, 4.0
 _WORD_POWER, _MEANING_POWER = 3, 12  # Sharpen similarities; those of embeddings lie closer.
 
 

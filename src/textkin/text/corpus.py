@@ -55,14 +55,18 @@ class Corpus(NamedTuple):
         [[2.0, 1.0, 1.0], [1.0, 1.0, 1.0]]
         """
         options.validate()
-        chunks = run_tasks(lambda part: _Chunk(part, options), chunks_of(texts), n_jobs, "Reading")
+        chunks = run_tasks(
+            lambda part: _Chunk(part, options), chunks_of(texts, n_jobs), n_jobs, "Reading"
+        )
         minimums = [min_words] + [min_phrases] * (options.longest - 1)
         levels = tuple(_find_level(chunks, minimum, n_jobs) for minimum in minimums)
         spellings = _collect_spellings(chunks, len(levels[0].keys))
         gram_table = _find_grams(spellings, n_jobs) if grams else KeyTable.of(np.zeros(0, "u8"))
         vocabulary = Vocabulary(options, levels, gram_table)
         fingerprints = np.concatenate([chunk.fingerprints for chunk in chunks])
-        counts = Counts.stack(run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs))
+        counts = Counts.stack(
+            run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs), n_jobs
+        )
         word_grams = known_grams(*spellings, gram_table)
         return cls(vocabulary, counts, word_grams, spellings, fingerprints)
 

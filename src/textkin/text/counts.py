@@ -7,6 +7,7 @@ import numpy as np
 
 from textkin.arrays import Bytes, Columns, Ints, Offsets
 from textkin.jit import kernel
+from textkin.simd import prefetch
 from textkin.sparse import Sparse, entries
 
 FARTHEST = 255  # Distances from a text's ends stop here.
@@ -29,9 +30,11 @@ class Counts(NamedTuple):
         return cls(rows, from_start[:size], from_end[:size])
 
     @classmethod
-    def stack(cls, parts: Sequence["Counts"]) -> "Counts":
+    def stack(cls, parts: Sequence["Counts"], n_jobs: int | None = 1) -> "Counts":
         terms, from_start, from_end = zip(*parts, strict=True)
-        return cls(Sparse.stack(terms), np.concatenate(from_start), np.concatenate(from_end))
+        return cls(
+            Sparse.stack(terms, n_jobs), np.concatenate(from_start), np.concatenate(from_end)
+        )
 
     def take(self, rows: Offsets) -> "Counts":
         terms = self.terms.take(rows)
@@ -62,6 +65,7 @@ def _count(
             for token in range(starts[row], starts[row + 1]):
                 if terms[level, token] < 0:
                     continue
+                prefetch(places, terms[level, min(token + 16, terms.shape[1] - 1)])
                 term = np.uint32(terms[level, token])
                 place = places[term]
                 if not (row_start <= place < filled and out.columns[place] == term):

@@ -10,7 +10,8 @@ import numpy as np
 
 from textkin.arrays import Floats
 from textkin.jit import inlined, kernel
-from textkin.sparse import Sparse, entries
+from textkin.simd import prefetch
+from textkin.sparse import Sparse, entries, look_ahead
 from textkin.text.counts import FARTHEST, Counts
 
 READINGS = ("frequency", "presence", "first words", "opening", "ending")
@@ -88,6 +89,7 @@ def _emphasize(counts: Counts, known: Floats, strangers: Floats, mix: Floats, ou
         frequency = presence = first_words = opening = ending = tiny
         for entry in entries(terms, row):
             term, start = terms.columns[entry], counts.from_start[entry]
+            prefetch(known, look_ahead(terms.columns, entry, 16))
             mass = known[term] if term < len(known) else strangers[term - len(known)]
             out[entry] = _frequency(counts, entry)
             frequency += mass * out[entry] * out[entry]

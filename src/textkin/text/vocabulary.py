@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Hashes, Ints, Mask, Offsets, offsets_of
+from textkin.arrays import Hashes, Ints, Mask, Offsets
 from textkin.jit import kernel
 from textkin.sparse import Sparse
 from textkin.text.counts import Counts
@@ -14,8 +14,10 @@ from textkin.text.grams import known_grams
 from textkin.text.keys import NO_KEY, KeyTable
 from textkin.text.options import TextOptions
 from textkin.text.tokens import Tokens, is_punctuation, tokenize
+from textkin.threads import thread_count
 
-_CHUNK_CHARACTERS = 200_000  # A chunk's working arrays then fit a core's cache.
+# In characters. Each step must bring its tables into the cache again for every chunk.
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
 _ROW_CHARACTERS = 50  # What a row costs beyond its text.
 
 
@@ -98,13 +100,19 @@ class Vocabulary(NamedTuple):
 NO_STRANGERS = Strangers(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
 
 
-def chunks_of(texts: Sequence[str]) -> list[Sequence[str]]:
-    """Runs of texts that are each about one task's worth of work. There is always one."""
+def chunks_of(
+    texts: Sequence[str], n_jobs: int | None = 1, row_cost: int = 0
+) -> list[Sequence[str]]:
+    """Runs of texts, at least one, that share the work evenly. No result depends on the cuts."""
     if len(texts) < 2:
         return [texts]
-    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + _ROW_CHARACTERS
-    cuts = np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // _CHUNK_CHARACTERS)) + 1
-    return [texts[first:last] for first, last in pairwise([0, *cuts.tolist(), len(texts)])]
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    ends, threads = np.cumsum(lengths + _ROW_CHARACTERS + row_cost), thread_count(n_jobs)
+    rounds = -(-ends[-1] // (_LARGEST_CHUNK * threads))
+    count = min(rounds * threads, 1 + ends[-1] // _SMALLEST_CHUNK)
+    cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) // count)
+    bounds = sorted({0, *cuts.tolist(), len(texts)})
+    return [texts[first:last] for first, last in pairwise(bounds)]
 
 
 def phrase_keys(starts: Offsets, levels: Sequence[Ints]) -> Hashes:
