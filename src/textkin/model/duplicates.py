@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Hashes, Ints, Mask, Offsets
+from textkin.arrays import Columns, Floats, Hashes, Ints, Mask, Offsets
 from textkin.jit import inlined, kernel
-from textkin.sparse import Sparse, entries
+from textkin.simd import prefetch
+from textkin.sparse import Sparse, entries, look_ahead
 
 _COPIES, _QUOTES = 1, 2
 _NEAR_COPY = 0.8  # Cosine, over terms weighted by their rarity.
 _QUOTING, _QUOTED_TERMS, _RARE = 0.2, 20, 20  # A lower cosine, with many rare terms in common.
+_WORTH_COMPARING = 0.06  # The cosine over the voting terms alone.
 _LARGEST_SHARE = 0.1  # Of a class. Without a limit, one template could take a class out of a fold.
 
 
@@ -20,6 +22,7 @@ class Kinship(NamedTuple):
     twins: Offsets  # The same tokens.
     copies: Offsets  # Twins and near-copies.
     families: Offsets  # Those, and rows that share a passage, as the posts of a thread do.
+    frequencies: Offsets  # Of each term, with twins counted once.
 
 
 def find_kin(counts: Sparse, fingerprints: Hashes, order: Offsets, sizes: Offsets) -> Kinship:
@@ -30,12 +33,13 @@ def find_kin(counts: Sparse, fingerprints: Hashes, order: Offsets, sizes: Offset
     twins = np.empty_like(order)
     twins[order] = originals[np.cumsum(is_first) - 1]
 
-    distinct = counts if is_first.all() else counts.take(originals)
-    frequencies = distinct.column_sizes()
-    rarity = np.log1p(len(originals) / np.maximum(frequencies, 1), dtype=np.float32) ** 2
-    terms = _Terms(rarity, frequencies <= _RARE, np.full(counts.width, -1, np.int32))
-    partners, ties = np.full(len(order), -1, np.int64), np.zeros(len(order), np.int32)
-    _find_partners(counts, originals, terms, np.zeros((2, len(order)), np.float32), partners, ties)
+    frequencies = counts.column_sizes() - counts.take(order[~is_first]).column_sizes()
+    rarity = np.log1p(np.float32(len(originals)) / np.maximum(frequencies, 1, dtype="f4")) ** 2
+    terms = _Terms(rarity, frequencies <= _RARE, np.full(counts.width, len(order), np.uint32))
+    partners, ties = np.zeros(len(order), np.int64), np.zeros(len(order), np.int32)
+    votes, squares = np.zeros((2, len(order) + 1), np.float32)
+    holders = np.empty(counts.lengths.max(), np.uint32)
+    _find_partners(counts, originals, terms, votes, squares, holders, partners, ties)
 
     limits = np.maximum(sizes * _LARGEST_SHARE, 4).astype(np.int64)
     leaders, members = twins.copy(), np.ones(len(order), np.int64)
@@ -43,7 +47,7 @@ def find_kin(counts: Sparse, fingerprints: Hashes, order: Offsets, sizes: Offset
     for tie in (_COPIES, _QUOTES):
         join(order[ties[order] == tie], partners, limits, leaders, members)
         groups.append(leaders.copy())
-    return Kinship(twins, *groups)
+    return Kinship(twins, groups[0], groups[1], frequencies)
 
 
 def first_of_each(groups: Offsets | Hashes) -> Mask:
@@ -55,31 +59,37 @@ def first_of_each(groups: Offsets | Hashes) -> Mask:
 class _Terms(NamedTuple):
     rarity: Floats
     is_rare: Mask
-    last_holder: Ints
+    last_holder: Columns  # Until there is one, the row past the last.
 
 
 @kernel
 def _find_partners(
-    counts: Sparse, order: Offsets, terms: _Terms, by_row: Floats, partners: Offsets, ties: Ints
+    counts: Sparse,
+    order: Offsets,
+    terms: _Terms,
+    votes: Floats,
+    squares: Floats,
+    holders: Columns,
+    partners: Offsets,
+    ties: Ints,
 ) -> None:
     """Each term votes for the last row that held it, and the winner is compared in full."""
-    votes, squares = by_row[0], by_row[1]
     for row in order:
-        best, most, square = -1, np.float32(0), np.float32(0)
+        size, square = 0, np.float32(0)
         for entry in entries(counts, row):
+            prefetch(terms.rarity, look_ahead(counts.columns, entry, 16))
+            prefetch(terms.last_holder, look_ahead(counts.columns, entry, 16))
             term = counts.columns[entry]
-            square += terms.rarity[term]
-            holder = terms.last_holder[term]
-            if holder >= 0:
-                votes[holder] += terms.rarity[term]
-                if votes[holder] > most:
-                    best, most = holder, votes[holder]
-        squares[row] = square
-        for entry in entries(counts, row):
-            term = counts.columns[entry]
-            votes[terms.last_holder[term]] = 0
+            holders[size] = holder = terms.last_holder[term]
+            votes[holder] += terms.rarity[term]
             terms.last_holder[term] = row
-        if best < 0:
+            size, square = size + 1, square + terms.rarity[term]
+        best, most, squares[row], votes[-1] = np.uint32(0), np.float32(0), square, 0
+        for place in range(size):
+            if votes[holders[place]] > most:
+                best, most = holders[place], votes[holders[place]]
+            votes[holders[place]] = 0
+        if most <= _WORTH_COMPARING * np.sqrt(square * squares[best]):
             continue
         shared, rare = 0.0, 0
         for entry in entries(counts, best):

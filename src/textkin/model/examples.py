@@ -48,7 +48,7 @@ class Examples:
         """Every row as the user gave it. A row without an id gets its number, from 1."""
         texts = list(as_texts(texts))
         labels = _as_long(texts, as_labels(labels), "labels")
-        if any(type(label) is list for label in labels):
+        if list in map(type, labels):
             labels = [_as_list(label) for label in labels]
         names = list(map(str, range(1, len(texts) + 1)))
         if ids is not None:
@@ -72,7 +72,7 @@ class Examples:
         return Examples(*([column[row] for row in rows] for column in vars(self).values()))
 
     def where(self, kept: Sequence[bool] | Mask) -> "Examples":
-        return self if all(kept) else self.take([row for row, keep in enumerate(kept) if keep])
+        return self if np.all(kept) else self.take(np.flatnonzero(kept).tolist())
 
     def has_role(self, *roles: str) -> Mask:
         return np.fromiter(map(set(roles).__contains__, self.roles), np.bool_, len(self))
@@ -81,7 +81,9 @@ class Examples:
         return self.where([label is not None for label in self.labels])
 
     def with_text(self) -> "Examples":
-        return self.where([bool(text) and not text.isspace() for text in self.texts])
+        if all(self.texts) and not any(map(str.isspace, self.texts)):
+            return self
+        return self.where([bool(text.strip()) for text in self.texts])
 
     def unknown_labels(self, classes: Sequence[Label]) -> dict[Label, int]:
         """The labels that are not among `classes`, and how many rows have each."""

@@ -150,9 +150,7 @@ def _familiarity_to_the_rest(
     """
     counts, known = task.corpus.counts.terms, classifier.acquaintance
     originals = order[kin.twins[order] == order]
-    frequencies = (
-        counts.column_sizes() - counts.take(order[kin.twins[order] != order]).column_sizes()
-    )
+    frequencies = kin.frequencies
     (min_words, min_phrases), words = task.settings.minimums, len(known.words)
     others = known._replace(
         words=np.where(frequencies[:words] > min_words, known.words, np.minimum(known.words, 0)),

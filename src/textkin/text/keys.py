@@ -75,6 +75,7 @@ def find_key(keys: Hashes, slots: Ints, key: np.uint64) -> int:
 @kernel
 def _insert(keys: Hashes, slots: Ints) -> None:
     for place in range(len(keys)):
+        prefetch(slots, _home(slots, keys[min(place + _AHEAD, len(keys) - 1)]))
         slot = _slot_of(keys, slots, keys[place])
         if slots[slot] < 0:
             slots[slot] = place
