@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from textkin.arrays import Columns, Doubles, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
 from textkin.simd import prefetch
-from textkin.threads import run_ranges, run_tasks, thread_count
+from textkin.threads import checkpoint, run_tasks
 
 _TINY = np.float32(1e-30)
 
@@ -103,6 +103,11 @@ class Sparse(NamedTuple):
         _count_columns(self.columns, sizes)
         return sizes
 
+    def column_sums(self) -> Floats:
+        sums = np.zeros(self.width, np.float32)
+        _sum_columns(self, sums)
+        return sums
+
     def row_sums(self) -> Doubles:
         sums = np.zeros(self.height)
         _sum_rows(self, sums)
@@ -117,11 +122,15 @@ class Sparse(NamedTuple):
         _copy_rows(self, rows, taken)
         return taken
 
-    def keep(self, entries: Mask) -> "Sparse":
-        """Only the stored values where `entries` is true."""
-        places = np.flatnonzero(entries)
-        starts = np.searchsorted(places, self.starts)
-        return Sparse(starts, self.columns[places], self.values[places], self.width)
+    def keep(self, kept: Mask) -> "Sparse":
+        """Only the stored values where `kept` is true."""
+        size = np.count_nonzero(kept)
+        if size == len(kept):
+            return self
+        columns, values = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
+        starts = np.zeros_like(self.starts)
+        _copy_kept(self, kept, Sparse(starts, columns, values, self.width))
+        return Sparse(starts, columns[:size], values[:size], self.width)
 
     def transpose(self) -> "Sparse":
         """Each row of the result has its columns in rising order."""
@@ -129,24 +138,20 @@ class Sparse(NamedTuple):
         _scatter_columns(self, turned.starts[:-1].copy(), turned)
         return turned
 
-    def times(self, other: "Sparse", n_jobs: int | None = 1) -> "Sparse":
-        """The matrix product. Every value must be above zero."""
-
-        def multiply(row: int, last: int) -> list[Sparse]:
-            parts: list[Sparse] = []
-            sums = np.zeros(other.width, np.float32)
-            while row < last:  # The product's size is not known, so it is made in pieces.
-                starts, room = np.zeros(last - row + 1, np.int64), 4 * other.width + 4_000_000
-                columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
-                done = _multiply(self, other, row, sums, Sparse(starts, columns, values, len(sums)))
-                size = starts[done]
-                parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], len(sums)))
-                row += done
-            return parts
-
-        step = 1 + self.height // thread_count(n_jobs)  # Each row's result is its own.
-        parts = list(chain.from_iterable(run_ranges(multiply, self.height, step, n_jobs)))
-        return Sparse.stack(parts or [self._replace(width=other.width)], n_jobs)
+    def times(self, other: "Sparse", presence: bool = False) -> "Sparse":
+        """The product of matrices with no negative value. `presence` reads `other` as ones."""
+        parts: list[Sparse] = []
+        sums, row = np.zeros(other.width, np.float32), 0
+        while row < self.height or not parts:  # The size is not known, so it is made in pieces.
+            checkpoint()
+            starts, room = np.zeros(self.height - row + 1, np.int64), 4 * other.width + 2_000_000
+            columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+            piece = Sparse(starts, columns, values, other.width)
+            done = _multiply(self, other, presence, row, sums, piece)
+            size = starts[done]
+            parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], other.width))
+            row += done
+        return Sparse.stack(parts)
 
     def unit_rows(self) -> "Sparse":
         """Each row at length 1. A row of zeros stays so."""
@@ -202,9 +207,25 @@ def _copy_rows(source: Sparse, rows: Offsets, out: Sparse) -> None:
 
 
 @kernel
+def _copy_kept(source: Sparse, kept: Mask, out: Sparse) -> None:
+    filled = np.uint64(0)
+    for row in range(len(source.starts) - 1):
+        for entry in entries(source, row):
+            out.columns[filled], out.values[filled] = source.columns[entry], source.values[entry]
+            filled += np.uint64(kept[entry])
+        out.starts[row + 1] = filled
+
+
+@kernel
 def _count_columns(columns: Columns, sizes: Offsets) -> None:
     for column in columns:
         sizes[column] += 1
+
+
+@kernel
+def _sum_columns(matrix: Sparse, sums: Floats) -> None:
+    for entry in range(len(matrix.values)):
+        sums[matrix.columns[entry]] += matrix.values[entry]
 
 
 @kernel
@@ -238,7 +259,9 @@ def _divide_by_row_length(matrix: Sparse, out: Floats) -> None:
 
 
 @kernel
-def _multiply(left: Sparse, right: Sparse, first: int, sums: Floats, out: Sparse) -> int:
+def _multiply(
+    left: Sparse, right: Sparse, presence: bool, first: int, sums: Floats, out: Sparse
+) -> int:
     """Rows of the product from `first`, while `out` is sure to have room. Returns how many."""
     done, filled = 0, np.uint64(0)
     while done + 1 < len(out.starts) and out.starts[done] + out.width < len(out.values):
@@ -250,7 +273,8 @@ def _multiply(left: Sparse, right: Sparse, first: int, sums: Floats, out: Sparse
                 prefetch(sums, look_ahead(right.columns, part, 16))
                 out.columns[filled] = column
                 filled += np.uint64(sums[column] == 0)
-                sums[column] += max(left.values[entry] * right.values[part], _TINY)
+                factor = np.float32(1) if presence else right.values[part]
+                sums[column] += max(left.values[entry] * factor, _TINY)
         out.starts[done + 1] = filled
         for entry in entries(out, done):
             out.values[entry] = sums[out.columns[entry]]

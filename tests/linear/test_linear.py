@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from scipy.optimize import minimize
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from textkin.linear.layout import Layout, folded
+from textkin.linear.layout import Layout, folded, pruned
 from textkin.linear.methods import SVM, NaiveBayes
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply
@@ -33,8 +35,7 @@ def mixed_table(generator, height, width):
     dense = sparse_values(generator, height, width)
     seen = Sparse.of(dense.T)
     layout = Layout.of(seen, generator.random(height) < 0.5)
-    layout.weights.values[layout.places] = seen.values
-    return layout.weights, dense
+    return layout.filled(seen.values), dense
 
 
 def as_dense(weights):
@@ -57,15 +58,14 @@ def test_folding_adds_the_grams_to_their_words(seed, width):
     weights, table = mixed_table(generator, 9, width)
     grams, worth = sparse_values(generator, 4, 3), (generator.random(9) < 0.8).astype(np.float32)
     table[:4] += grams @ table[6:]
-    result = folded(weights, Sparse.of(grams), worth, budget=10**6)
+    result = pruned(partial(folded, weights, Sparse.of(grams)), worth, budget=10**6)
     assert result.is_consistent
     assert np.allclose(as_dense(result), table * worth[:, None], atol=1e-5)
 
 
 def test_pruning_keeps_the_largest_weights():
-    weights = Weights.full(100, 50)
-    weights.full_rows()[:] = table = np.random.default_rng(0).normal(size=(100, 50))
-    kept = as_dense(folded(weights, Sparse.of(np.zeros((0, 0))), np.ones(100, "f4"), budget=250))
+    table = np.random.default_rng(0).normal(size=(100, 50)).astype(np.float32)
+    kept = as_dense(pruned(lambda rows: table[rows], np.ones(100, "f4"), budget=250))
     assert np.array_equal(kept != 0, np.abs(table) > np.quantile(np.abs(table), 0.95))
 
 

@@ -49,7 +49,7 @@ def test_frequent_keys_come_commonest_first(n_jobs):
     keys = np.random.default_rng(0).zipf(1.3, 700_000).astype(np.uint64)
     sizes = Counter(keys.tolist())
     expected = sorted((key for key in sizes if sizes[key] > 1), key=lambda key: (-sizes[key], key))
-    assert frequent_keys(np.array_split(keys, 3), 2, n_jobs).tolist() == expected
+    assert frequent_keys(keys, 2, n_jobs).tolist() == expected
 
 
 def test_each_reading_has_length_one_and_stresses_its_own_end():

@@ -21,13 +21,15 @@ def balanced(sums: Sparse, alpha: float) -> Floats:
     """Smoothed in proportion to each class's size, so that large classes are not favoured."""
     totals = sums.row_sums() + alpha
     scales = (totals.mean() / totals / alpha).astype(np.float32)
-    weights: Floats = np.log1p(sums.values * np.repeat(scales, sums.lengths))
-    return weights
+    weights: Floats = np.repeat(scales, sums.lengths)
+    weights *= sums.values
+    return np.log1p(weights, out=weights)
 
 
 def complement(sums: Sparse, alpha: float) -> Floats:
     """How rare a feature is in the other classes (after Rennie et al. 2003)."""
-    totals = np.bincount(sums.columns, sums.values, sums.width).astype(np.float32)
-    others = np.maximum(totals.take(sums.columns) - sums.values, 0)
-    weights: Floats = np.log1p(sums.values / (others + np.float32(alpha)))
-    return weights
+    weights: Floats = sums.column_sums()[sums.columns]
+    weights -= sums.values
+    np.maximum(weights, 0, out=weights)
+    weights += np.float32(alpha)
+    return np.log1p(np.divide(sums.values, weights, out=weights), out=weights)

@@ -1,5 +1,6 @@
 """Makes tables of weights: from the classes that each feature was seen in, and by pruning."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,21 +28,28 @@ class Layout(NamedTuple):
         _place(seen, weights, weights.begins.copy(), places)
         return cls(weights, places)
 
+    def filled(self, values: Floats) -> Weights:
+        """A new table, with a value for each of those entries."""
+        table = np.zeros(len(self.weights.values), np.float32)
+        table[self.places] = values
+        return self.weights._replace(values=table)
 
-def folded(
-    weights: Weights, grams: Sparse, worth: Floats, budget: int, n_jobs: int | None = 1
+
+def folded(weights: Weights, grams: Sparse, features: Offsets) -> Floats:
+    """The rows of some features, a word's including those of its `grams`, the last features."""
+    alone = Sparse.one_hot(features, weights.height)
+    return multiply(Rows(alone, grams, 0, weights.height - grams.width, alone.width), weights)
+
+
+def pruned(
+    rows_of: Callable[[Offsets], Floats], worth: Floats, budget: int, n_jobs: int | None = 1
 ) -> Weights:
-    """Weights in which each word's row includes those of its `grams`, the last features.
+    """A table of about `budget` weights: the largest, after multiplying by their row's `worth`.
 
-    Keeps about `budget` weights: the largest, after multiplying by their feature's `worth`.
-    A feature of no worth gets none.
+    It is made a few rows at a time. A row of no worth is not asked for, and stays empty.
     """
-    features, width = np.flatnonzero(worth), weights.width
-
-    def rows_of(chosen: Offsets) -> Floats:
-        alone = Sparse.one_hot(chosen, weights.height)
-        return multiply(Rows(alone, grams, 0, weights.height - grams.width, alone.width), weights)
-
+    features = np.flatnonzero(worth)
+    width = rows_of(features[:0]).shape[1]
     floor = 0.0
     if len(features) * width > budget:
         sample = features[:: 1 + len(features) * width // _SAMPLE]
@@ -57,12 +65,12 @@ def folded(
 
     blocks = run_ranges(prune, max(len(features), 1), 1 + _BLOCK // width, n_jobs)
     kept, classes, values, full_rows = (np.concatenate(part) for part in zip(*blocks, strict=True))
-    sizes = np.zeros(weights.height, np.int64)
+    sizes = np.zeros(len(worth), np.int64)
     sizes[features] = kept
-    pruned = Weights.zeros(sizes, sizes == width, width)
-    pruned.classes[: len(classes)], pruned.values[: len(values)] = classes, values
-    pruned.full_rows()[:] = full_rows
-    return pruned
+    table = Weights.zeros(sizes, sizes == width, width)
+    table.classes[: len(classes)], table.values[: len(values)] = classes, values
+    table.full_rows()[:] = full_rows
+    return table
 
 
 @kernel

@@ -117,9 +117,8 @@ class NaiveBayes(LinearMethod):
         terms = max(1, int(np.count_nonzero(sums.column_sizes())))
         seen, unseen = multinomial(sums, self.alpha, terms)
         layout = Layout.of(sums, 2 * sums.column_sizes() > targets.width)
-        layout.weights.values[layout.places] = seen
         prior = np.log(np.maximum(members.lengths / targets.height, 1e-30))
-        return Linear(layout.weights, prior.astype(np.float32), unseen.astype(np.float32))
+        return Linear(layout.filled(seen), prior.astype(np.float32), unseen.astype(np.float32))
 
 
 def _check_positive(name: str, value: float) -> None:

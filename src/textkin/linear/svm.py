@@ -4,6 +4,7 @@ One pass over a row serves every class. Classes stand either each against the re
 together with a slack for each rival (Weston and Watkins 1999).
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from textkin.arrays import Floats, Mask, Offsets
 from textkin.jit import inlined, kernel
 from textkin.linear.weights import Listing, Shorts, Weights, list_feature, padded, sum_weights
 from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
-from textkin.sparse import Sparse, entries, span
+from textkin.sparse import Sparse, entries, look_ahead, span
 from textkin.threads import checkpoint
 
 _WORK_BETWEEN_CHECKS = 200_000_000  # Entries times lanes: a fraction of a second.
@@ -28,28 +29,30 @@ class Samples(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Sparse, weights: Weights) -> "Samples":
-        ones = np.ones(max(matrix.height, matrix.width), np.float32)
-        return cls.scaled(matrix, np.arange(matrix.height), ones, ones, 0.0, weights)
+        scales = np.ones(matrix.width, np.float32)
+        return cls.gather([matrix], matrix.height, len(matrix.values), scales, 0.0, weights)
 
     @classmethod
-    def scaled(
+    def gather(
         cls,
-        matrix: Sparse,
-        rows: Offsets,
-        row_scales: Floats,
+        blocks: Iterable[Sparse],
+        rows: int,
+        room: int,
         scales: Floats,
         least: float,
         weights: Weights,
     ) -> "Samples":
-        """Some `rows`, each times its scale and its columns'.
+        """From blocks of `rows` rows and at most `room` values in all, times their columns' scales.
 
-        A value is left out unless its square is above `least` times the row's mean square.
+        A value is left out unless its square is above `least` times its row's mean square.
         """
-        lengths = matrix.lengths[rows]
-        listing = Listing.with_room(int(lengths.sum()))
-        samples = cls(listing, np.zeros(2 * len(rows) + 1, np.int64), np.empty(len(rows), "f4"))
-        kept = Sparse.one_hot(np.zeros(lengths.max(initial=0) + 1, np.uint32), 1)
-        _lay_out(matrix, rows, row_scales, scales, least, weights, kept, samples)
+        bounds, squares = np.zeros(2 * rows + 1, np.int64), np.empty(rows, np.float32)
+        samples, first = cls(Listing.with_room(room), bounds, squares), 0
+        for block in blocks:
+            checkpoint()
+            kept = Sparse.one_hot(np.zeros(block.lengths.max(initial=0) + 1, np.uint32), 1)
+            _lay_out(block, first, scales, least, weights, kept, samples)
+            first += block.height
         return samples
 
 
@@ -103,23 +106,21 @@ def fit_svm(
 
 @kernel
 def _lay_out(
-    matrix: Sparse,
-    rows: Offsets,
-    row_scales: Floats,
+    block: Sparse,
+    first: int,
     scales: Floats,
     least: float,
     weights: Weights,
     kept: Sparse,
     out: Samples,
 ) -> None:
-    for number in range(len(rows)):
+    for number in range(first, first + len(block.starts) - 1):
         size, total = 0, np.float32(0)
-        for entry in entries(matrix, rows[number]):
-            value = matrix.values[entry] * scales[matrix.columns[entry]] * row_scales[number]
-            kept.columns[np.uint64(size)], kept.values[np.uint64(size)] = (
-                matrix.columns[entry],
-                value,
-            )
+        for entry in entries(block, number - first):
+            prefetch(scales, look_ahead(block.columns, entry, 16))
+            feature = block.columns[entry]
+            value = block.values[entry] * scales[feature]
+            kept.columns[np.uint64(size)], kept.values[np.uint64(size)] = feature, value
             size, total = size + 1, total + value * value
         floor, count = np.float32(least) * total / np.float32(max(size, 1)), 0
         for item in span(0, size):

@@ -59,14 +59,6 @@ class Weights(NamedTuple):
         )
         return bool(fits.all() and self.classes.max() < self.width)
 
-    def repeated(self, times: int) -> "Weights":
-        """Zero weights of the same shape, in which each class is `times` classes in a row."""
-        classes = self.classes[:, None] * times + np.arange(times, dtype=np.uint16)
-        values = np.zeros((len(self.values) - LANES) * times + LANES, np.float32)
-        return Weights(
-            self.begins * times, self.sizes * times, classes.ravel(), values, self.width * times
-        )
-
     def scale_rows(self, scales: Floats) -> None:
         """In place, for weights that `zeros` laid out."""
         short = np.repeat(scales, self.sizes)

@@ -49,15 +49,16 @@ def train_fused(
 
     With `audit`, each held-out row's own class is always listed.
     """
-    design, multilabel = Design.of(task, n_jobs), task.multilabel
+    design, multilabel = Design.of(task), task.multilabel
     size = max(LISTED, int(task.targets.lengths.max()) + LISTED // 2)
 
     def run(fold: Fold | None) -> Any:
         members = fit_members(task, design, plan.order if fold is None else fold.training)
         if fold is None:
             return members, Voters.of(task, plan.order, members.scales)
-        voters = Voters.of(task, fold.training, members.scales)
-        return _try_members(task, members, fold.held_out, size, audit), voters
+        trial, scales = _try_members(task, members, fold.held_out, size, audit), members.scales
+        del members
+        return trial, Voters.of(task, fold.training, scales)
 
     (members, voters), *tried = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
     progress.report("Calibrating")
@@ -101,25 +102,26 @@ def _try_members(
     tables = members.side_by_side(scales, task.corpus.word_grams, needed)
 
     def listed(scores: Floats, classes: Ints) -> Floats:
-        centre = 0 if task.multilabel else np.einsum("rc...->r...", scores)[:, None]
-        return np.asarray(pick(scores, classes) - centre / task.targets.width)
+        centre = 0 if task.multilabel else scores.mean(axis=1, keepdims=True)
+        return np.asarray(pick(scores, classes) - centre)
 
     def score(first: int, last: int) -> _Trial:
         part = batch.take(np.arange(len(rows))[first:last])
-        shape = (part.counts.terms.height, task.targets.width, _TABLES)
+        shape = (part.counts.terms.height, _TABLES, task.targets.width)
         readings = [multiply(lexicon.rows(part, mix), tables).reshape(shape) for mix in ALONE]
-        meaning, bias = np.zeros(shape[:2], "f4"), np.broadcast_to(members.svm.bias, shape[:2])
+        first_scores = readings[0][:, 0] / scales[0]
+        meaning, bias = np.zeros_like(first_scores), np.broadcast_to(members.svm.bias, shape[::2])
         if members.meaning and part.embeddings:
             meaning = members.meaning.scores(Rows.plain(part.embeddings))
-        svms = readings[0][..., 0] / scales[0] + bias + meaning
-        classes = Shortlist.of(svms, size, task.multilabel).classes
+        classes = Shortlist.of(first_scores + bias + meaning, size, task.multilabel).classes
         if audit:
             own = task.targets.take(rows[first:last])
             missing = ~holds(own, classes).any(axis=1)
             classes[missing, -1] = own.columns[own.starts[:-1]][missing]
         return _Trial(
             classes,
-            np.stack([listed(scores, classes) for scores in readings], axis=2) / scales,
+            np.stack([listed(scores.swapaxes(1, 2), classes) for scores in readings], axis=2)
+            / scales,
             listed(bias, classes),
             np.dstack([listed(meaning, classes), _by_class(task)[classes]]),
             *lexicon.acquaintance.measure(part.counts.terms, part.strangers),

@@ -4,14 +4,15 @@ Their features are words, phrases and the character grams of words. A text's gra
 of its words' grams, so that trained gram weights fold back onto the words.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Columns, Doubles, Floats, Mask, Offsets, offsets_of
+from textkin.arrays import Doubles, Floats, Mask, Offsets, offsets_of
 from textkin.jit import kernel
 from textkin.linear import bayes
-from textkin.linear.layout import Layout, folded
+from textkin.linear.layout import Layout, folded, pruned
 from textkin.linear.methods import Linear
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights
@@ -20,7 +21,6 @@ from textkin.simd import LANES
 from textkin.sparse import Sparse, entries
 from textkin.text.emphasis import Masses, emphasize, frequency_reading
 from textkin.text.familiarity import Acquaintance, weighted_squares
-from textkin.threads import checkpoint
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
@@ -30,6 +30,7 @@ _COST_APART, _BALANCE_APART = 1.0, 0.6  # With several labels, each stands again
 _BALANCED_ALPHA, _COMPLEMENT_ALPHA = 0.05, 0.3  # In units of the mean feature value.
 _LEAST_VALUE = 0.1  # Of the mean square in a row. The SVM passes over smaller ones.
 _MEANING_COST = 1.0
+_BLOCK = 300_000  # Terms expanded into their grams at a time.
 _FEWEST_KEPT, _KEPT_SHARE, _MOST_KEPT = 2_000_000, 0.1, 12_000_000  # Weights in a model.
 
 
@@ -53,28 +54,28 @@ class Members(NamedTuple):
     frequencies: Floats  # By feature; 0 for one that does not count.
     scales: Floats  # By term, for the search of neighbours; -1 for an unknown one.
     svm: Linear
-    places: Columns  # Where in the SVM's table each weight of the next two belongs.
-    balanced: Floats
-    complement: Floats
+    bayes: tuple[Weights, Weights]
     meaning: Linear | None
 
     def combined(self, mix: Floats, grams: Sparse, n_jobs: int | None) -> Weights:
         """The three tables as one, with grams folded onto words and the least weights dropped."""
-        values = self.svm.weights.values * mix[0]
-        values[self.places] += mix[1] * self.balanced + mix[2] * self.complement
-        weights = self.svm.weights._replace(values=values)
-        return folded(weights, grams, np.sqrt(self.frequencies), self._budget(), n_jobs)
+
+        def rows_of(features: Offsets) -> Floats:
+            return np.sum(self._rows(mix, grams, features), axis=0)  # type: ignore[no-any-return]
+
+        return pruned(rows_of, np.sqrt(self.frequencies), self._budget(), n_jobs)
 
     def side_by_side(self, scales: Floats, grams: Sparse, needed: Mask) -> Weights:
         """Like `combined`, but each table has classes of its own, and only some terms a row."""
-        svm, worth = self.svm.weights, np.zeros_like(self.frequencies)
+        worth = np.zeros_like(self.frequencies)
         worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
-        weights = svm.repeated(len(scales))
-        by_table = weights.values[:-LANES].reshape(-1, len(scales))
-        by_table[:, 0] = svm.values[:-LANES] * scales[0]
-        by_table[self.places, 1] = self.balanced * scales[1]
-        by_table[self.places, 2] = self.complement * scales[2]
-        return folded(weights, grams, worth, 2 * self._budget())
+        return pruned(
+            lambda some: np.hstack(self._rows(scales, grams, some)), worth, 2 * self._budget()
+        )
+
+    def _rows(self, scales: Floats, grams: Sparse, features: Offsets) -> list[Floats]:
+        tables = zip(scales, (self.svm.weights, *self.bayes), strict=True)
+        return [scale * folded(weights, grams, features) for scale, weights in tables]
 
     def _budget(self) -> int:
         size = np.count_nonzero(self.frequencies) * self.svm.weights.width
@@ -86,11 +87,9 @@ class Design(NamedTuple):
 
     features: Sparse  # Terms by features: each term itself, and a word's grams.
     terms: Sparse  # Rows by terms.
-    expanded: Sparse  # Rows by features.
-    ones: Floats
 
     @classmethod
-    def of(cls, task: Task, n_jobs: int | None) -> "Design":
+    def of(cls, task: Task) -> "Design":
         grams, terms = task.corpus.word_grams, frequency_reading(task.corpus.counts)
         starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
         features = Sparse(
@@ -99,12 +98,17 @@ class Design(NamedTuple):
             np.insert(grams.values, starts[:-1], 1),
             terms.width + grams.width,
         )
-        expanded = terms.times(features, n_jobs)
-        ones = np.ones(max(len(terms.values), len(features.values)), np.float32)
-        return cls(features, terms, expanded, ones)
+        return cls(features, terms)
 
-    def presence(self, matrix: Sparse) -> Sparse:
-        return matrix.with_values(self.ones[: len(matrix.values)])
+    def samples(self, rows: Offsets, shrink: Floats, roots: Floats, weights: Weights) -> Samples:
+        def blocks() -> Iterator[Sparse]:
+            for part in np.array_split(rows, 1 + len(self.terms.values) // _BLOCK):
+                block = self.terms.take(part)
+                block.values[:] *= np.repeat(shrink[part], block.lengths)
+                yield block.times(self.features)
+
+        room = int((self.terms.column_sizes() * self.features.lengths).sum())
+        return Samples.gather(blocks(), len(rows), room, roots, _LEAST_VALUE, weights)
 
 
 def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
@@ -113,53 +117,60 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
         task.corpus.word_grams.height,
         design.terms.width,
     )
-    classes = targets.transpose()
-    members = classes._replace(
-        columns=rows[classes.columns].astype("u4"), width=design.terms.height
+    members = targets.transpose()
+    members = members._replace(
+        columns=rows[members.columns].astype("u4"), width=task.targets.height
     )
-    frequencies, idf, divergence = _weigh_features(task, design, rows, members)
+    seen = members.times(design.terms, presence=True).times(design.features, presence=True)
+    frequencies, idf, divergence = _weigh_features(task, design, rows, seen)
     gains = idf * divergence * (frequencies > 0)
     gains[words:terms] *= _PHRASE_SCALE**2
     gains[terms:] *= _GRAM_SCALE**2
     lexicon, roots = _make_lexicon(task, gains, frequencies), np.sqrt(gains)
     shrink = 1 / np.sqrt(weighted_squares(design.terms, lexicon.masses) + np.float32(1e-12))
-    checkpoint()
+    full = frequencies * LANES >= targets.width
+    weights = Layout.of(seen.keep((frequencies > 0)[seen.columns]), full).weights
+    del seen  # It is as large as the weights.
 
-    sums = members.with_values(shrink[members.columns]).times(design.terms).times(design.features)
-    sums = sums.with_values(sums.values * roots.take(sums.columns))
-    sums = sums.keep(sums.values > 0)
-    layout = Layout.of(sums, (frequencies > 0) & (frequencies * LANES >= targets.width))
-    unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(frequencies.sum()), 1)
-    balanced = bayes.balanced(sums, _BALANCED_ALPHA * unit) * roots.take(sums.columns)
-    complement = bayes.complement(sums, _COMPLEMENT_ALPHA * unit) * roots.take(sums.columns)
-    del sums
-    checkpoint()
-
-    sizes, weights = np.maximum(classes.lengths, 1), layout.weights
-    cost, balance = (_COST_APART, _BALANCE_APART) if task.multilabel else (_COST, _BALANCE)
-    costs = (cost * (sizes.mean() / sizes) ** balance).astype(np.float32)
-    problem = Problem(targets, costs, cost, _BIAS_GAIN, not task.multilabel)
+    problem = _problem(targets, task.multilabel)
     epochs = _EPOCHS if len(rows) < _MANY_ROWS else _EPOCHS_WITH_MANY
-    samples = Samples.scaled(design.expanded, rows, shrink[rows], roots, _LEAST_VALUE, weights)
-    svm = Linear(weights, fit_svm(samples, problem, weights, epochs)[0])
+    bias, _ = fit_svm(design.samples(rows, shrink, roots, weights), problem, weights, epochs)
     weights.scale_rows(roots)
 
+    sums = members.with_values(shrink[members.columns]).times(design.terms).times(design.features)
+    sums = sums.keep((frequencies > 0)[sums.columns])
+    tables = _fit_bayes(sums, roots, full, float(frequencies.sum()))
     searched = words if task.settings.text.shortest == 1 else terms
-    scales = np.where(frequencies > 0, np.sqrt(idf * np.sqrt(divergence)), -1)[:searched]
+    scales = np.where(frequencies > 0, np.sqrt(idf * np.sqrt(divergence)), -1)[:searched].copy()
     meaning = task.embeddings and _fit_meaning(task.embeddings.take(rows), problem)
-    return Members(lexicon, frequencies, scales, svm, layout.places, balanced, complement, meaning)
+    return Members(lexicon, frequencies, scales, Linear(weights, bias), tables, meaning)
+
+
+def _problem(targets: Sparse, multilabel: bool) -> Problem:
+    sizes = np.maximum(targets.column_sizes(), 1)
+    cost, balance = (_COST_APART, _BALANCE_APART) if multilabel else (_COST, _BALANCE)
+    costs = (cost * (sizes.mean() / sizes) ** balance).astype(np.float32)
+    return Problem(targets, costs, cost, _BIAS_GAIN, joint=not multilabel)
+
+
+def _fit_bayes(sums: Sparse, roots: Floats, full: Mask, values: float) -> tuple[Weights, Weights]:
+    """From each class's summed rows, in which there were so many `values`."""
+    layout, scales = Layout.of(sums, full), roots[sums.columns]
+    sums.values[:] *= scales
+    unit = max(float(sums.row_sums().sum()), 1e-6) / max(values, 1)
+    balanced = layout.filled(bayes.balanced(sums, _BALANCED_ALPHA * unit) * scales)
+    return balanced, layout.filled(bayes.complement(sums, _COMPLEMENT_ALPHA * unit) * scales)
 
 
 def _weigh_features(
-    task: Task, design: Design, rows: Offsets, members: Sparse
+    task: Task, design: Design, rows: Offsets, seen: Sparse
 ) -> tuple[Floats, Floats, Floats]:
     """Each feature's document frequency, idf, and divergence from the classes' usual shares.
 
     A gram counts once for each distinct word of a text that has it.
     """
-    seen = members.times(design.presence(design.terms)).times(design.presence(design.features))
     shares = seen.row_sums() + 1
-    totals, divergence = np.zeros(seen.width, np.float32), np.zeros(seen.width)
+    totals, divergence = seen.column_sums(), np.zeros(seen.width)
     _measure_divergence(seen, shares / shares.sum(), totals, divergence)
     of_terms = totals[: design.terms.width]
     if task.multilabel:  # A row was counted once for each of its labels.
@@ -172,8 +183,6 @@ def _weigh_features(
 @kernel
 def _measure_divergence(seen: Sparse, shares: Doubles, totals: Floats, out: Doubles) -> None:
     """KL divergence of each feature's classes from `shares`, after adding one typical document."""
-    for entry in range(len(seen.values)):
-        totals[seen.columns[entry]] += seen.values[entry]
     # As if no class had the feature, and then mended for each class that has.
     for label in range(len(shares)):
         once = (1 + shares[label]) * np.log1p(1 / shares[label])

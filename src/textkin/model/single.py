@@ -1,11 +1,12 @@
 """A classifier that is one method alone, on tf-idf vectors, as the papers use them."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textkin.arrays import Floats, Mask, Offsets, concatenated
-from textkin.linear.layout import folded
+from textkin.linear.layout import folded, pruned
 from textkin.linear.methods import Linear, LinearMethod
 from textkin.model.choice import Prior, fit_choice
 from textkin.model.folds import Fold, Plan
@@ -116,6 +117,6 @@ def _fit(task: Task, rows: Offsets, final: bool) -> Single:
         return single._replace(linear=linear)
     if len(linear.weights.values) > _MOST_WEIGHTS:
         worth = np.sqrt(frequencies * usable, dtype=np.float32)
-        weights = folded(linear.weights, corpus.word_grams, worth, _MOST_WEIGHTS)
+        weights = pruned(partial(folded, linear.weights, corpus.word_grams), worth, _MOST_WEIGHTS)
         linear = linear._replace(weights=weights)
     return single._replace(linear=linear, memory=Memory.build(vectors, targets))

@@ -58,11 +58,11 @@ class Corpus(NamedTuple):
         chunks = run_tasks(
             lambda part: _Chunk(part, options), chunks_of(texts, n_jobs), n_jobs, "Reading"
         )
-        minimums = [min_words] + [min_phrases] * (options.longest - 1)
-        levels = tuple(_find_level(chunks, minimum, n_jobs) for minimum in minimums)
+        levels = [_find_level(chunks, min_words, n_jobs)]
         spellings = _collect_spellings(chunks, len(levels[0].keys))
+        levels += [_find_level(chunks, min_phrases, n_jobs) for _ in range(options.longest - 1)]
         gram_table = _find_grams(spellings, n_jobs) if grams else KeyTable.of(np.zeros(0, "u8"))
-        vocabulary = Vocabulary(options, levels, gram_table)
+        vocabulary = Vocabulary(options, tuple(levels), gram_table)
         fingerprints = np.concatenate([chunk.fingerprints for chunk in chunks])
         counts = Counts.stack(
             run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs), n_jobs
@@ -96,39 +96,46 @@ class _Chunk:
     def __init__(self, texts: Sequence[str], options: TextOptions) -> None:
         every_token = tokenize(texts)
         self.fingerprints = every_token.fingerprints()
-        self.tokens = options.narrow(texts, every_token)
+        tokens = options.narrow(texts, every_token)
+        # Copies of the right size: the tokeniser's arrays have room for a token at every byte.
+        self.tokens = Tokens(tokens.text, tokens.starts, *map(np.copy, tokens[2:]))
+        self.starts = tokens.starts
         self.levels: list[Ints] = []
 
     def next_keys(self) -> Hashes:
-        return phrase_keys(self.tokens.starts, self.levels) if self.levels else self.tokens.hashes
+        return phrase_keys(self.starts, self.levels) if self.levels else self.tokens.hashes
 
     def count(self, vocabulary: Vocabulary) -> Counts:
-        starts, terms = self.tokens.starts, vocabulary.number(self.levels)
-        del self.tokens, self.levels  # The counts of later chunks can have this memory.
-        return Counts.of(starts, terms, vocabulary.term_count)
+        terms = vocabulary.number(self.levels)
+        del self.levels
+        return Counts.of(self.starts, terms, vocabulary.term_count)
 
 
 def _find_level(chunks: list[_Chunk], min_count: int, n_jobs: int | None) -> KeyTable:
-    keys = run_tasks(_Chunk.next_keys, chunks, n_jobs)
+    sizes = offsets_of(np.array([chunk.starts[-1] for chunk in chunks]))
+    keys = np.empty(sizes[-1], np.uint64)
+    pairs = zip(np.split(keys, sizes[1:-1]), chunks, strict=True)
+    run_tasks(lambda pair: np.copyto(pair[0], pair[1].next_keys()), pairs, n_jobs)
     table = KeyTable.of(frequent_keys(keys, min_count, n_jobs))
-    for chunk, places in zip(chunks, run_tasks(table.find, keys, n_jobs), strict=True):
-        chunk.levels.append(places)
+    run_tasks(lambda chunk: chunk.levels.append(table.find(chunk.next_keys())), chunks, n_jobs)
     return table
 
 
 def _collect_spellings(chunks: list[_Chunk], words: int) -> Spellings:
+    """The last use of the tokens, which are dropped."""
     room = sum(len(chunk.tokens.text) for chunk in chunks)
     found = Spellings(np.empty(room, np.uint8), np.zeros(words, "u4"), np.zeros(words, "u4"))
     filled = 0
     for chunk in chunks:
         filled = _copy_new_words(chunk.tokens, chunk.levels[0], found, filled)
+        del chunk.tokens
     return found._replace(text=found.text[:filled].copy())
 
 
 def _find_grams(spellings: Spellings, n_jobs: int | None) -> KeyTable:
     grams = grams_of(*spellings)
     commonest = grams.hashes[: grams.starts[: _COMMONEST_WORDS + 1][-1]]
-    return KeyTable.of(frequent_keys([grams.hashes, commonest], 2, n_jobs))
+    return KeyTable.of(frequent_keys(np.r_[grams.hashes, commonest], 2, n_jobs))
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Sets of 64-bit keys: finding the frequent ones, and looking them up."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,9 +38,11 @@ class KeyTable(NamedTuple):
         return places
 
 
-def frequent_keys(parts: Sequence[Hashes], min_count: int, n_jobs: int | None) -> Hashes:
-    """The keys that occur `min_count` times, commonest first so that they share cache lines."""
-    keys = np.concatenate(run_tasks(lambda part: part[part != NO_KEY], parts, n_jobs))
+def frequent_keys(keys: Hashes, min_count: int, n_jobs: int | None) -> Hashes:
+    """The keys that occur `min_count` times, commonest first so that they share cache lines.
+
+    `keys` is used as working space.
+    """
     pieces = min(thread_count(n_jobs), 4, 1 + len(keys) // _WORTH_SPLITTING)
     bounds = [len(keys) * piece // pieces for piece in range(pieces + 1)]
     for first, cut in pairwise(bounds[:-1]):
@@ -101,6 +102,6 @@ def _collapse_runs(keys: Hashes, min_count: int, ranks: Hashes) -> int:
         ends_run = place + 1 == len(keys) or keys[place + 1] != key
         keys[kept] = key
         ranks[kept] = np.uint64(0xFFFFFFFF - run) << _HALF | np.uint64(kept)
-        kept += ends_run & (run >= min_count)
+        kept += ends_run & (run >= min_count) & (key != NO_KEY)
         run *= not ends_run
     return kept
