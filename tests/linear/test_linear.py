@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from textkin.linear.layout import Layout, folded, pruned
+from textkin.linear.layout import folded, laid_out, pruned
 from textkin.linear.methods import SVM, NaiveBayes
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply
@@ -33,9 +33,7 @@ def problem(seed, classes, rows=60, terms=12):
 def mixed_table(generator, height, width):
     """Some rows full and some short, with the dense table that they stand for."""
     dense = sparse_values(generator, height, width)
-    seen = Sparse.of(dense.T)
-    layout = Layout.of(seen, generator.random(height) < 0.5)
-    return layout.filled(seen.values), dense
+    return laid_out(Sparse.of(dense.T), generator.random(height) < 0.5), dense
 
 
 def as_dense(weights):

@@ -1,7 +1,6 @@
 """Makes tables of weights: from the classes that each feature was seen in, and by pruning."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,24 +14,17 @@ _BLOCK = 250_000  # Weights handled at a time.
 _SAMPLE = 100_000  # Weights looked at to choose a floor.
 
 
-class Layout(NamedTuple):
-    """Zero weights, with a place for each entry of a table of classes by features."""
+def laid_out(seen: Sparse, full: Mask, like: Weights | None = None) -> Weights:
+    """The values of `seen`, classes by features, as weights. The `full` features get full rows.
 
-    weights: Weights
-    places: Columns
-
-    @classmethod
-    def of(cls, seen: Sparse, full: Mask) -> "Layout":
+    `like` is a table with the same entries, whose index arrays are shared.
+    """
+    if like is None:
         weights = Weights.zeros(seen.column_sizes(), full, seen.height)
-        places = np.empty(len(seen.columns), np.uint32)
-        _place(seen, weights, weights.begins.copy(), places)
-        return cls(weights, places)
-
-    def filled(self, values: Floats) -> Weights:
-        """A new table, with a value for each of those entries."""
-        table = np.zeros(len(self.weights.values), np.float32)
-        table[self.places] = values
-        return self.weights._replace(values=table)
+    else:
+        weights = like._replace(values=np.zeros(len(like.values), np.float32))
+    _place(seen, weights, weights.begins.copy())
+    return weights
 
 
 def folded(weights: Weights, grams: Sparse, features: Offsets) -> Floats:
@@ -74,14 +66,14 @@ def pruned(
 
 
 @kernel
-def _place(seen: Sparse, weights: Weights, next_free: Columns, places: Columns) -> None:
+def _place(seen: Sparse, weights: Weights, next_free: Columns) -> None:
     for label in range(len(seen.starts) - 1):
         for entry in entries(seen, label):
             feature = seen.columns[entry]
             if weights.begins[feature] >= len(weights.classes):
-                places[entry] = weights.begins[feature] + label
+                weights.values[weights.begins[feature] + label] = seen.values[entry]
             else:
-                places[entry] = next_free[feature]
+                weights.values[next_free[feature]] = seen.values[entry]
                 weights.classes[next_free[feature]] = label
                 next_free[feature] += 1
 

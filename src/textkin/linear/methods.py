@@ -10,7 +10,7 @@ import numpy as np
 from textkin.arrays import Floats
 from textkin.errors import InputError
 from textkin.linear.bayes import multinomial
-from textkin.linear.layout import Layout
+from textkin.linear.layout import laid_out
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply, padded
 from textkin.neighbors.votes import Decisions
@@ -75,7 +75,7 @@ class SVM(LinearMethod):
             weights = Weights.full(documents.width, targets.width)
         else:
             seen = targets.transpose().times(documents)
-            weights = Layout.of(seen, documents.column_sizes() * LANES >= targets.width).weights
+            weights = laid_out(seen, documents.column_sizes() * LANES >= targets.width)
         return Linear(weights, self._fit(documents, targets, weights)[0])
 
     def coefficients(
@@ -116,9 +116,9 @@ class NaiveBayes(LinearMethod):
         sums = members.times(documents)
         terms = max(1, int(np.count_nonzero(sums.column_sizes())))
         seen, unseen = multinomial(sums, self.alpha, terms)
-        layout = Layout.of(sums, 2 * sums.column_sizes() > targets.width)
+        weights = laid_out(sums.with_values(seen), 2 * sums.column_sizes() > targets.width)
         prior = np.log(np.maximum(members.lengths / targets.height, 1e-30))
-        return Linear(layout.filled(seen), prior.astype(np.float32), unseen.astype(np.float32))
+        return Linear(weights, prior.astype(np.float32), unseen.astype(np.float32))
 
 
 def _check_positive(name: str, value: float) -> None:

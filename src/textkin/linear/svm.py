@@ -78,10 +78,11 @@ class _State(NamedTuple):
 def fit_svm(
     samples: Samples, problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0
 ) -> tuple[Floats, int]:
-    """Fill `weights`, which start at zero, and return each class's bias and the epochs run.
+    """Overwrite `weights`, and return each class's bias and the epochs run.
 
     Against the rest, stops once every class's root mean square violation is below `tolerance`.
     """
+    weights.values.fill(0)
     count, lanes = len(samples.squares), padded(weights.width)
     duals = min(weights.width, _MOST_RIVALS) if problem.joint else weights.width
     state = _State(

@@ -60,10 +60,8 @@ class Weights(NamedTuple):
         return bool(fits.all() and self.classes.max() < self.width)
 
     def scale_rows(self, scales: Floats) -> None:
-        """In place, for weights that `zeros` laid out."""
-        short = np.repeat(scales, self.sizes)
-        self.values[: len(short)] *= short
-        self.full_rows()[:] *= scales[self.begins >= len(self.classes), None]
+        """In place."""
+        _scale_rows(self, scales)
 
     def full_rows(self) -> Floats:
         """A view of the full rows, in the order of their features."""
@@ -178,6 +176,15 @@ def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) ->
                     share = amount * parts.values[part]
                     front, back = list_feature(feature, share, weights, listing, front, back)
         sum_weights(listing, span(0, front), span(back, room), weights, scores, row * weights.width)
+
+
+@kernel
+def _scale_rows(weights: Weights, scales: Floats) -> None:
+    for feature in range(len(scales)):
+        begin = weights.begins[feature]
+        size = weights.width if begin >= len(weights.classes) else weights.sizes[feature]
+        for place in span(begin, begin + size):
+            weights.values[place] *= scales[feature]
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from textkin.arrays import Doubles, Floats, Mask, Offsets, offsets_of
 from textkin.jit import kernel
 from textkin.linear import bayes
-from textkin.linear.layout import Layout, folded, pruned
+from textkin.linear.layout import folded, laid_out, pruned
 from textkin.linear.methods import Linear
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights
@@ -129,17 +129,15 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
     lexicon, roots = _make_lexicon(task, gains, frequencies), np.sqrt(gains)
     shrink = 1 / np.sqrt(weighted_squares(design.terms, lexicon.masses) + np.float32(1e-12))
     full = frequencies * LANES >= targets.width
-    weights = Layout.of(seen.keep((frequencies > 0)[seen.columns]), full).weights
+    weights = laid_out(seen.keep((frequencies > 0)[seen.columns]), full)
     del seen  # It is as large as the weights.
 
     problem = _problem(targets, task.multilabel)
     epochs = _EPOCHS if len(rows) < _MANY_ROWS else _EPOCHS_WITH_MANY
     bias, _ = fit_svm(design.samples(rows, shrink, roots, weights), problem, weights, epochs)
-    weights.scale_rows(roots)
 
-    sums = members.with_values(shrink[members.columns]).times(design.terms).times(design.features)
-    sums = sums.keep((frequencies > 0)[sums.columns])
-    tables = _fit_bayes(sums, roots, full, float(frequencies.sum()))
+    weights.scale_rows(roots)
+    tables = _fit_bayes(design, members.with_values(shrink[members.columns]), roots, frequencies)
     searched = words if task.settings.text.shortest == 1 else terms
     scales = np.where(frequencies > 0, np.sqrt(idf * np.sqrt(divergence)), -1)[:searched].copy()
     meaning = task.embeddings and _fit_meaning(task.embeddings.take(rows), problem)
@@ -153,13 +151,20 @@ def _problem(targets: Sparse, multilabel: bool) -> Problem:
     return Problem(targets, costs, cost, _BIAS_GAIN, joint=not multilabel)
 
 
-def _fit_bayes(sums: Sparse, roots: Floats, full: Mask, values: float) -> tuple[Weights, Weights]:
-    """From each class's summed rows, in which there were so many `values`."""
-    layout, scales = Layout.of(sums, full), roots[sums.columns]
-    sums.values[:] *= scales
-    unit = max(float(sums.row_sums().sum()), 1e-6) / max(values, 1)
-    balanced = layout.filled(bayes.balanced(sums, _BALANCED_ALPHA * unit) * scales)
-    return balanced, layout.filled(bayes.complement(sums, _COMPLEMENT_ALPHA * unit) * scales)
+def _fit_bayes(
+    design: Design, members: Sparse, roots: Floats, frequencies: Floats
+) -> tuple[Weights, Weights]:
+    sums = members.times(design.terms).times(design.features)
+    sums = sums.keep((frequencies > 0)[sums.columns])
+    sums.values[:] *= roots[sums.columns]
+    unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(frequencies.sum()), 1)
+    full = 2 * sums.column_sizes() >= sums.height
+    balanced = laid_out(sums.with_values(bayes.balanced(sums, _BALANCED_ALPHA * unit)), full)
+    sums = sums.with_values(bayes.complement(sums, _COMPLEMENT_ALPHA * unit))
+    complement = laid_out(sums, full, like=balanced)
+    balanced.scale_rows(roots)
+    complement.scale_rows(roots)
+    return balanced, complement
 
 
 def _weigh_features(
