@@ -1,4 +1,4 @@
-"""Machine operations for kernels: eight float32 values in one register, and prefetching.
+"""Machine operations for kernels: eight floats in one register, prefetching, bit counts.
 
 LLVM does not vectorise a loop over a few classes, nor keep its sums in registers. These
 operations work lane by lane, so they give what the plain loop would, on any CPU.
@@ -32,6 +32,11 @@ def _address(context: Any, builder: Any, array: Any, place: Any) -> Any:
     return builder.bitcast(builder.gep(data, [place]), _VECTOR.as_pointer())
 
 
+def _in_every_lane(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
 @_operation
 def load(_: Any, array: Any, place: Any) -> Any:
     """`array[place : place + LANES]`, all of which must exist."""
@@ -56,11 +61,28 @@ def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         total, scale, lanes = arguments
-        first = builder.insert_element(_VECTOR(None), scale, ir.IntType(32)(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        return builder.fadd(total, builder.fmul(scales, lanes))
+        return builder.fadd(total, builder.fmul(_in_every_lane(builder, scale), lanes))
 
     return _TYPE(_TYPE, types.float32, _TYPE), build
+
+
+@_operation
+def maximum(_: Any, some: Any, other: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _TYPE(_TYPE, _TYPE), build
+
+
+@_operation
+def exceeding(_: Any, lanes: Any, threshold: Any) -> Any:
+    """A bit for each lane, the first lowest."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        above = builder.fcmp_ordered(">", arguments[0], _in_every_lane(builder, arguments[1]))
+        return builder.zext(builder.bitcast(above, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.uint64(_TYPE, types.float32), build
 
 
 @_operation
@@ -81,3 +103,8 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
         builder.call(function, [address, word(0), word(3), word(1)])
 
     return types.none(array, types.int64), build
+
+
+@_operation
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])

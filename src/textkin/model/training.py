@@ -87,6 +87,8 @@ def fit(
     once &= ~(confirmed[held_out] & right)
     fair &= once
     gauge = Gauge.fit(verdict, chances, right, fair & verdict.familiarity.evidence)
+    if embeddings:  # To an encoder, new words are not strange.
+        gauge = gauge._replace(strangest=0.0)
     answers = Answers.of(verdict, gauge, cuts)
 
     measures = verdict.familiarity.measures[once]

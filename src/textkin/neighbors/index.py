@@ -7,6 +7,8 @@ import numpy as np
 from textkin.arrays import Floats, Ints, Offsets, offsets_of
 from textkin.errors import InputError
 from textkin.jit import inlined, kernel
+from textkin.neighbors.heap import NO_NEIGHBOR, SPARE, empty_heap, keep_largest, offer
+from textkin.simd import prefetch
 from textkin.sparse import Sparse, blank, entries
 from textkin.threads import run_ranges
 
@@ -15,11 +17,7 @@ _TASK = 256  # Queries in a thread's task.
 _GROUP = 16  # Queries that share each reading of the full rows.
 _BLOCK = 16384  # Documents summed at a time, so that a query's sums stay in cache. A power of 2.
 _TILE = 512  # Documents whose part of the full rows stays in cache for a whole group.
-_RUN = 64  # Sums tested at once against the threshold.
-
-# A neighbour is one int64: its similarity's bits above `_LAST_ROW - row`. Larger is nearer.
-_LAST_ROW = 2**31 - 1
-_NO_NEIGHBOR = _LAST_ROW + 1
+_FEW_POSTINGS = 1 / 8  # Of the documents. A query with fewer visits only those that it touches.
 
 
 class Neighbors(NamedTuple):
@@ -73,9 +71,10 @@ class Index(NamedTuple):
                 np.empty(size, np.int64),
                 np.empty(size, np.int64),
                 np.empty(size, np.float32),
-                np.empty((group, 3), np.int64),
+                np.empty((group, 4), np.int64),
             )
-            sums = np.empty((group, min(postings.width, _BLOCK)), np.float32)
+            sums = np.empty((group + 1, min(postings.width, _BLOCK) + SPARE), np.float32)
+            sums[-1] = 0  # For queries with few postings, which leave it as they found it.
             _search(
                 postings, queries, first, last, plan, sums, np.empty((group, k), np.int64), found
             )
@@ -93,7 +92,7 @@ class _Plan(NamedTuple):
     cursors: Offsets
     ends: Offsets
     weights: Floats
-    bounds: Offsets  # For each query: its first term, its first short one, and its end.
+    bounds: Offsets  # For each query: its first term, its first short one, its end, its postings.
 
 
 @kernel
@@ -122,29 +121,38 @@ def _search(
     heaps: Offsets,
     found: Neighbors,
 ) -> None:
+    few = postings.width * _FEW_POSTINGS
     for leader in range(first, last, _GROUP):
         group = min(_GROUP, last - leader)
         for slot in range(group):
             _plan_query(postings, queries, leader, slot, plan)
             for place in range(heaps.shape[1]):
-                heaps[slot, place] = _NO_NEIGHBOR
+                heaps[slot, place] = NO_NEIGHBOR
         for block in range(0, postings.width, _BLOCK):
             size = min(_BLOCK, postings.width - block)
             for tile in range(0, size, _TILE):
                 for slot in range(group):
-                    end = min(tile + _TILE, size)
-                    _sum_full_rows(postings.values, plan, slot, block, tile, end, sums[slot])
+                    if plan.bounds[slot, 3] >= few:
+                        end = min(tile + _TILE, size)
+                        _sum_full_rows(postings.values, plan, slot, block, tile, end, sums[slot])
             for slot in range(group):
-                _add_short_rows(postings, plan, slot, block + size, sums[slot])
-                _keep_largest(sums[slot], block, size, heaps[slot])
+                scans = plan.bounds[slot, 3] >= few
+                _add_short_rows(
+                    postings, plan, slot, block + size, sums[slot if scans else -1], scans
+                )
+                if scans:
+                    keep_largest(sums[slot], block, size, heaps[slot])
+                else:
+                    _keep_touched(postings, plan, slot, block + size, sums[-1], heaps[slot])
         for slot in range(group):
-            _empty_heap(heaps[slot], found, leader + slot)
+            empty_heap(heaps[slot], found.rows[leader + slot], found.similarities[leader + slot])
 
 
 @inlined
 def _plan_query(postings: Sparse, queries: Sparse, leader: int, slot: int, plan: _Plan) -> None:
     front = plan.bounds[slot, 0] = queries.starts[leader + slot] - queries.starts[leader]
     back = plan.bounds[slot, 2] = queries.starts[leader + slot + 1] - queries.starts[leader]
+    plan.bounds[slot, 3] = 0
     for entry in entries(queries, leader + slot):
         term = np.int64(queries.columns[entry])
         start, end = postings.starts[term], postings.starts[term + 1]
@@ -154,6 +162,7 @@ def _plan_query(postings: Sparse, queries: Sparse, leader: int, slot: int, plan:
         else:
             back -= 1
             place = back
+        plan.bounds[slot, 3] += end - start
         plan.cursors[place] = start
         plan.ends[place] = end
         plan.weights[place] = queries.values[entry]
@@ -189,56 +198,31 @@ def _full_row(plan: _Plan, term: int, stop: int, block: int) -> tuple[np.uint64,
 
 
 @inlined
-def _add_short_rows(postings: Sparse, plan: _Plan, slot: int, block_end: int, sums: Floats) -> None:
+def _add_short_rows(
+    postings: Sparse, plan: _Plan, slot: int, block_end: int, sums: Floats, advance: bool
+) -> None:
     for term in range(plan.bounds[slot, 1], plan.bounds[slot, 2]):
         cursor, end = np.uint64(plan.cursors[term]), np.uint64(plan.ends[term])
         weight = plan.weights[term]
+        prefetch(postings.columns, plan.cursors[min(term + 2, plan.bounds[slot, 2] - 1)])
+        prefetch(postings.values, plan.cursors[min(term + 2, plan.bounds[slot, 2] - 1)])
         while cursor < end and postings.columns[cursor] < block_end:
             sums[postings.columns[cursor] & (_BLOCK - 1)] += weight * postings.values[cursor]
             cursor += np.uint64(1)
+        if advance:
+            plan.cursors[term] = cursor
+
+
+@inlined
+def _keep_touched(
+    postings: Sparse, plan: _Plan, slot: int, block_end: int, sums: Floats, heap: Offsets
+) -> None:
+    """Walk the postings again, offering each sum once and clearing it."""
+    for term in range(plan.bounds[slot, 1], plan.bounds[slot, 2]):
+        cursor, end = plan.cursors[term], plan.ends[term]
+        while cursor < end and postings.columns[cursor] < block_end:
+            row = np.int64(postings.columns[cursor])
+            offer(heap, sums[row & (_BLOCK - 1)], row)
+            sums[row & (_BLOCK - 1)] = 0
+            cursor += 1
         plan.cursors[term] = cursor
-
-
-@inlined
-def _keep_largest(sums: Floats, block: int, size: int, heap: Offsets) -> None:
-    for run in range(0, size, _RUN):
-        # With a constant length, the first loop is unrolled and then no longer vectorised.
-        places = range(np.uint64(run), np.uint64(min(run + _RUN, size)))
-        largest = np.int32(0)
-        for place in places:
-            largest = max(largest, _bits(sums[place]))
-        threshold = heap[0] >> 32
-        if largest <= threshold:
-            continue
-        for place in places:
-            if _bits(sums[place]) > threshold:
-                key = (np.int64(_bits(sums[place])) << 32) | (_LAST_ROW - block - np.int64(place))
-                _replace_least(heap, len(heap), key)
-                threshold = heap[0] >> 32
-
-
-@inlined
-def _empty_heap(heap: Offsets, found: Neighbors, query: int) -> None:
-    for place in range(len(heap) - 1, -1, -1):
-        found.rows[query, place] = _LAST_ROW - (heap[0] & 0xFFFFFFFF)
-        found.similarities[query, place] = np.int32(heap[0] >> 32).view(np.float32)
-        _replace_least(heap, place, heap[place])
-
-
-@inlined
-def _replace_least(heap: Offsets, size: int, key: int | np.int64) -> None:
-    parent, child = 0, 1
-    while child < size:
-        if child + 1 < size:
-            child += heap[child + 1] < heap[child]
-        if heap[child] >= key:
-            break
-        heap[parent] = heap[child]
-        parent, child = child, 2 * child + 1
-    heap[parent] = key
-
-
-@inlined
-def _bits(similarity: np.float32) -> np.int32:
-    """Positive floats keep their order as integers, whose maximum vectorises."""
-    return np.float32(similarity).view(np.int32)
