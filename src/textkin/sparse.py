@@ -53,8 +53,8 @@ class Sparse(NamedTuple):
         from scipy.sparse import csr_array
 
         rows = csr_array(matrix)
-        columns = np.require(rows.indices, np.int32, "CAW").view(np.uint32)
-        values = np.require(rows.data, np.float32, "CAW")
+        columns = np.require(rows.indices, np.int32, ["C", "A", "W"]).view(np.uint32)
+        values = np.require(rows.data, np.float32, ["C", "A", "W"])
         shared = cls(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
         if not _is_untidy(shared, np.full(shared.width, -1, np.int32)):
             return shared

@@ -8,8 +8,8 @@ from textkin.model.settings import METHODS
 @pytest.mark.parametrize("method", METHODS)
 def test_the_parts_add_up_to_the_lead_that_the_model_computed(tickets, method):
     texts, labels = tickets
-    model, parts = textkin.train(texts[:420], labels[:420], method=method), set()
-    for text in texts[420:]:
+    model, parts = textkin.train(texts[:380], labels[:380], method=method), set()
+    for text in texts[380:]:
         explanation = model.explain(text)
         listed = model.trained.answer([text], None).answers.verdict.listed
         assert explanation.runner_up == model.classes[listed.classes[0, 1]]

@@ -15,7 +15,7 @@ SPARE = 2 * _RUN  # The room that `keep_largest` needs after the sums.
 
 
 @inlined
-def offer(heap: Offsets, similarity: np.float32, row: int) -> None:
+def offer(heap: Offsets, similarity: np.float32, row: int | np.int64) -> None:
     key = np.int64(np.float32(similarity).view(np.int32)) << 32 | _LAST_ROW - row
     if key > heap[0]:
         _replace_least(heap, len(heap), key)

@@ -98,7 +98,13 @@ class _Chunk:
         self.fingerprints = every_token.fingerprints()
         tokens = options.narrow(texts, every_token)
         # Copies of the right size: the tokeniser's arrays have room for a token at every byte.
-        self.tokens = Tokens(tokens.text, tokens.starts, *map(np.copy, tokens[2:]))
+        self.tokens = Tokens(
+            tokens.text,
+            tokens.starts,
+            tokens.hashes.copy(),
+            tokens.begins.copy(),
+            tokens.ends.copy(),
+        )
         self.starts = tokens.starts
         self.levels: list[Ints] = []
 
