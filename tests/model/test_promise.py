@@ -24,7 +24,7 @@ def test_the_true_precision_falls_short_in_at_most_one_calibration_of_twenty():
     for _ in range(300):
         confidence = generator.uniform(0.75, 1, 2000).astype(np.float32)
         right = generator.random(2000) < confidence
-        promise = Calibration.of(confidence, right, np.zeros(2000), 2000, True).promise(0.95, 1)
+        promise = Calibration.of(confidence, right, np.zeros(2000), 2000).promise(0.95, 1)
         misses += promise.supported and (1 + promise.thresholds[0]) / 2 < 0.95
         coverages.append(promise.coverage)
     assert misses <= 15
@@ -43,11 +43,21 @@ def test_the_promise_holds_on_new_rows_and_answers_many(model, invent):
 def test_a_weak_class_cannot_hide_in_the_average():
     confidence, classes = np.linspace(1, 0.9, 2100, dtype="f4"), np.arange(2100) % 21 == 0
     right = ~classes | (np.arange(2100) % 2 == 0)
-    calibration = Calibration.of(confidence, right, classes, 2100, False)
+    calibration = Calibration.of(confidence, right, classes, 2100)
     assert calibration.promise(0.95, 2).coverage == 1
     promise = calibration.promise(0.95, 2, per_class=True)
     assert np.isinf(promise.thresholds).tolist() == [False, True]
     assert "1 of 2 classes" in promise.shortfall
+
+
+def test_familiar_rows_cannot_carry_the_unfamiliar_ones():
+    confidence, rows = np.linspace(1, 0.8, 4000, dtype="f4"), np.arange(4000)
+    right = (rows < 1000) | (rows % 12 != 0)
+    fresh, folds = (
+        Calibration.of(confidence, right, 0 * rows, 4000, half) for half in (None, rows % 2 == 0)
+    )
+    assert fresh.promise(0.95, 1).coverage > 0.5
+    assert folds.promise(0.95, 1).coverage == pytest.approx(1430 / 4000, abs=0.01)
 
 
 def test_too_few_rows_promise_nothing_and_say_how_many_are_needed(tiny):

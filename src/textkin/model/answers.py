@@ -10,6 +10,7 @@ from textkin.model.confidence import Gauge
 from textkin.model.promise import Calibration
 from textkin.model.shortlist import Shortlist, Verdict, holds
 from textkin.sparse import Sparse
+from textkin.text.familiarity import PHRASES, WORDS
 
 _RARE_LABEL = 30  # Rows at which a label is halfway between rare and common.
 
@@ -51,7 +52,11 @@ class Answers(NamedTuple):
         guessed = self.guessed & counted[:, None]
         given, right = guessed & self.answerable[:, None], holds(truth, self.classes)
         items = self.label_confidence[given], right[given], self.classes[given]
-        return Calibration.of(*items, int(guessed.sum()), fresh)
+        if fresh or not counted.any():
+            return Calibration.of(*items, int(guessed.sum()))._replace(fresh=fresh)
+        known = self.verdict.familiarity.measures[:, [WORDS, PHRASES]].sum(axis=1, keepdims=True)
+        unfamiliar = np.broadcast_to(known <= np.median(known[counted]), given.shape)
+        return Calibration.of(*items, int(guessed.sum()), unfamiliar[given])
 
 
 def guess(listed: Shortlist, cuts: Floats | None) -> tuple[Mask, Floats]:

@@ -8,7 +8,7 @@ from textkin.arrays import Floats, Mask
 from textkin.jit import kernel
 from textkin.model.choice import Prior, fit_choice, mixed
 from textkin.model.shortlist import Verdict
-from textkin.text.familiarity import GRAMS, LENGTH, WORDS
+from textkin.text.familiarity import GRAMS, LENGTH, PHRASES, WORDS
 
 # A row's signals: the log odds of its guess, 1, its strength, four measures of familiarity,
 # whether neighbours were asked, and the nearest one's similarity.
@@ -17,9 +17,14 @@ _PRIOR = Prior([1, 0, 0, 0, 0, 0, 0, 0, 0], [0.2, 0.7, 0.05, 1, 1, 1, 0.2, 0.3, 
 _RESCALE_PRIOR = Prior([1, 0], [0.3, 1])
 _SUREST = 1 - 1e-6
 
-# Chosen on classes withheld from training: how much more strength and known words should count
-# than on-topic rows alone suggest, in standard deviations of the log odds.
-_AGAINST_OFF_TOPIC = {_STRENGTH: 0.7, _MEASURES + WORDS: 0.1}
+# Chosen on classes withheld from training, and on texts of another corpus: how much more these
+# signals should count than on-topic rows alone suggest, in standard deviations of the log odds.
+_AGAINST_OFF_TOPIC = {
+    _STRENGTH: 1.1,
+    _MEASURES + WORDS: 0.25,
+    _MEASURES + PHRASES: 0.1,
+    _MEASURES + LENGTH: -0.3,
+}
 _MOST_RAISE = 1.0  # In log odds: strong words for two classes do not make either one sure.
 _FEWEST_ROWS, _USUAL_STRANGEST = 30, 0.45
 

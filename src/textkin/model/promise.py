@@ -55,24 +55,34 @@ class Calibration(NamedTuple):
     confidence: Floats
     right: Mask
     classes: Ints
+    unfamiliar: Mask  # The answers on the less familiar half of the rows, if from folds.
     rows: int  # Including those that had no answer. With several labels a row, the labels.
     fresh: bool  # From rows given to `calibrate`, not from folds.
 
     @classmethod
     def of(
-        cls, confidence: Floats, right: Mask, classes: Ints, rows: int, fresh: bool
+        cls,
+        confidence: Floats,
+        right: Mask,
+        classes: Ints,
+        rows: int,
+        unfamiliar: Mask | None = None,
     ) -> "Calibration":
-        order = np.argsort(-confidence, kind="stable")
-        return cls(confidence[order], right[order], classes[order].astype(np.int32), rows, fresh)
+        """Fresh rows have no `unfamiliar`: they are as familiar as those to come."""
+        order, fresh = np.argsort(-confidence, kind="stable"), unfamiliar is None
+        marked = np.zeros(len(order), np.bool_) if unfamiliar is None else unfamiliar[order]
+        return cls(
+            confidence[order], right[order], classes[order].astype("i4"), marked, rows, fresh
+        )
 
     @property
     def is_consistent(self) -> bool:
-        return len(self.confidence) == len(self.right) == len(self.classes) <= self.rows
+        return len({len(array) for array in self[:4]}) == 1 and len(self.right) <= self.rows
 
     def promise(self, precision: float, class_count: int, per_class: bool = False) -> Promise:
         """
         >>> sure = np.linspace(1, 0.9, 60, dtype="f4")
-        >>> calibration = Calibration.of(sure, np.ones(60, bool), np.zeros(60, int), 60, True)
+        >>> calibration = Calibration.of(sure, np.ones(60, bool), np.zeros(60, int), 60)
         >>> calibration.promise(0.95, 2).coverage, calibration.promise(0.99, 2).supported
         (1.0, False)
         """
@@ -81,7 +91,9 @@ class Calibration(NamedTuple):
         thresholds, needs = np.empty(class_count, np.float32), []
         for label, members in enumerate(groups or [np.ones(len(self.right), np.bool_)]):
             right = self.right[members]
-            threshold = _lowest_threshold(self.confidence[members], right, precision)
+            threshold = _lowest_threshold(
+                self.confidence[members], right, self.unfamiliar[members], precision
+            )
             thresholds[label if per_class else slice(None)] = threshold
             needs.append(_rows_needed(right, precision) if np.isinf(threshold) else 0)
         answered = int(np.count_nonzero(self.confidence >= thresholds[self.classes]))
@@ -110,17 +122,20 @@ def _fewest_rows(precision: float) -> int:
     return math.ceil(math.log(_RISK) / math.log(precision))
 
 
-def _lowest_threshold(confidence: Floats, right: Mask, precision: float) -> float:
+def _lowest_threshold(confidence: Floats, right: Mask, unfamiliar: Mask, precision: float) -> float:
     count = int(np.count_nonzero(confidence >= 1 - _WORST_ROW * (1 - precision)))
     start = max(_fewest_rows(precision), min(count // 2, round(_START_ERRORS / (1 - precision))))
     if start > count:
         return math.inf
     grid = np.unique(confidence[np.linspace(start - 1, count - 1, _GRID).astype(np.int64)])[::-1]
     errors, threshold = np.cumsum(~right), math.inf
+    stranger_surplus = np.cumsum((right - precision) * unfamiliar)
     for cut, answers in zip(grid, np.searchsorted(-confidence, -grid, "right"), strict=True):
         if not clears(int(errors[answers - 1]), int(answers), precision):
             break
-        threshold = float(cut)
+        # New rows are seldom as familiar as held-out ones, so the stranger half must pass too.
+        if stranger_surplus[answers - 1] >= 0 or threshold == math.inf:
+            threshold = float(cut)
     return threshold
 
 
