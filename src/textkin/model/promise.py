@@ -18,7 +18,7 @@ from textkin.errors import InputError
 _RISK, _Z = 0.05, 1.645
 _GRID = 200
 _START_ERRORS = 12  # The walk starts where so many errors are expected, lest one early one end it.
-_WORST_ROW = 8  # No answer may be this many times likelier wrong than the promise allows.
+_WORST_ROW = 6  # No answer may be this many times likelier wrong than the promise allows.
 
 
 @dataclass(frozen=True)
