@@ -19,6 +19,6 @@ class MissingExtraError(TextkinError, ImportError):
     @classmethod
     def of(cls, feature: str, extra: str) -> "MissingExtraError":
         return cls(
-            f"{feature} needs the '{extra}' extra. In textkin's source folder, "
-            f'run: pip install ".[{extra}]"'
+            f"{feature} needs the '{extra}' extra. Install textkin again with [{extra}] after its "
+            f'folder or wheel, such as: pip install ".[{extra}]"'
         )

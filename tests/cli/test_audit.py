@@ -71,11 +71,12 @@ def test_its_edited_output_goes_straight_into_update(cli, data, texts, trained_w
 
 
 @pytest.mark.parametrize("output", ["out.xlsx", "out.parquet", "out.jsonl"])
-def test_suggestions_can_be_taken_from_any_format(cli, data, output):
+def test_an_audit_is_read_from_any_format_but_never_accepted_unseen(cli, data, output):
     cli("train", data, "--label", "score")
     cli("audit", data, "--label", "score", "-o", output)
-    cli("update", "model.kin", output, "--label", "suggested")
-    assert textkin.load("model.kin").examples.labels == list(TOPICS) * 20
+    assert "its own judge" in cli("update", "model.kin", output, "--label", "suggested").error
+    assert cli("update", "model.kin", output).status == 0
+    assert textkin.load("model.kin").describe()["pinned"] > 0
 
 
 def test_the_flags_of_training_do_no_harm_to_an_update_from_an_audit(cli, data):

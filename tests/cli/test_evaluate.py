@@ -54,7 +54,8 @@ def test_abstentions_and_unknown_labels_are_counted(cli, tiny, write_csv):
 def test_a_promise_that_the_rows_cannot_support_is_a_plain_notice(cli, tiny):
     ran = cli("evaluate", tiny, "tiny.csv", "--precision", 0.95, "--per-class", "--json")
     assert (ran.json["coverage"], ran.json["precision"]) == (0, None)
-    assert ran.err.splitlines()[-1].startswith("The labelled rows cannot support 95% precision")
+    assert "\nThe labelled rows cannot support 95% precision" in ran.err
+    assert "The model was trained on 4 of these texts" in ran.err
     assert "undefined" in cli("evaluate", tiny, "tiny.csv", "--precision", 0.95).out
 
 

@@ -121,8 +121,8 @@ def test_bad_input_is_refused_and_harms_no_file(
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("tiny.csv -o tiny.csv", "also an input"),
-        ("tiny.csv -o link", "also an input"),
+        ("tiny.csv -o tiny.csv", "not the name of a model"),
+        ("tiny.csv -o link", "not the name of a model"),
         ("tiny.csv --report ./tiny.csv", "also an input"),
         ("tiny.examples.parquet -o tiny.kin", "tiny.examples.parquet is also an input"),
         ("tiny.csv -o tiny.kin --report tiny.kin", "written twice"),

@@ -57,7 +57,7 @@ def test_the_output_may_be_another_model_or_the_same_one(cli, tiny):
         ("unlabelled.csv", "looks like the label"),
         ("clash.csv", "belongs to another text"),
         ("--remove 1 --remove 2", "only one class"),
-        ("tiny.csv -o tiny.csv", "also an input"),
+        ("tiny.csv -o tiny.csv", "not the name of a model"),
         ("-o tiny", "tiny.examples.parquet is also an input"),
     ],
 )

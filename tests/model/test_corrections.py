@@ -110,3 +110,10 @@ def test_nor_does_confirming_the_hard_calibration_rows(invent):
     updated = model.update(hard.texts, hard.labels)
     assert updated.predict(hard.texts).prediction == hard.labels
     assert updated.promise(0.95).coverage == model.promise(0.95).coverage < 0.8
+
+
+def test_giving_the_same_rows_again_keeps_the_promise(tickets, tickets_model):
+    assert (
+        tickets_model.update(*tickets).promise(0.95).coverage
+        == tickets_model.promise(0.95).coverage
+    )

@@ -28,6 +28,10 @@ def test_an_unknown_label_counts_as_wrong_and_is_reported(tiny):
     assert json.loads(json.dumps(figures.as_dict(), allow_nan=False))["accuracy"] == 0.5
 
 
+def test_texts_that_the_model_was_taught_are_counted(tiny):
+    assert tiny.evaluate(["Refund is late", "refund"], ["billing"] * 2).trained_on == 1
+
+
 def test_f1_matches_scikit_learn(tickets_model):
     figures = tickets_model.estimate
     truth, guesses = figures.examples.labels, figures.result.guess

@@ -68,6 +68,14 @@ def test_a_newer_format_is_refused_naming_both_versions(files, tmp_path):
         textkin.load(tmp_path / "m.kin")
 
 
+@pytest.mark.parametrize("name", ["tickets.csv", "notes"])
+def test_saving_never_replaces_a_file_of_another_kind(tiny, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(textkin.InputError, match="not the name of a model"):
+        tiny.save(tmp_path / name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def leaves(node):
     for key in node if isinstance(node, dict) else range(len(node)):
         yield node, key

@@ -49,6 +49,7 @@ def test_rows_with_no_text_or_no_label_are_skipped_and_counted(tiny_rows):
         (["a", "b"], ["x", "y"], {"groups": ["g", "g"]}, "more groups"),
         (["a", "b"], ["x", "y"], {"times": ["soon", "later"]}, "not a time"),
         (["a", "b"], [["x"], ["y"]], {"method": "knn"}, "one label a row"),
+        (["a", "b"], ["x", "y"], {"min_df": 3}, "No term is left"),
         (["a"] * 5001, range(5001), {}, "limit is 5,000"),
     ],
 )
@@ -94,6 +95,12 @@ def test_any_thread_count_gives_the_same_file(invent, method, tmp_path):
 def test_copies_of_every_row_do_not_raise_the_estimate(tickets, tickets_model, ending):
     texts, labels = tickets
     model = textkin.train(texts + [text + ending for text in texts], labels * 2)
+    assert model.estimate.accuracy < tickets_model.estimate.accuracy + 0.025
+
+
+def test_a_template_with_changing_numbers_does_not_raise_the_estimate(tickets, tickets_model):
+    replies = [f"I am out of the office, ref {7 * number}" for number in range(1500)]
+    model = textkin.train(tickets[0] + replies, tickets[1] + ["away"] * len(replies))
     assert model.estimate.accuracy < tickets_model.estimate.accuracy + 0.025
 
 

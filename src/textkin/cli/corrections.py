@@ -29,9 +29,13 @@ def read_corrections(
     expected = [*choice.named(), *source.text_columns, *filter(None, [source.label_column])]
     table = open_table(data[0], options, expected=expected, labelled=True)
     if _AUDIT_COLUMNS.issubset(table.columns):
+        if choice.label == "suggested":
+            raise InputError(
+                "Unchecked suggestions would make the model its own judge, and its promise false. "
+                "Correct the column 'label' where you agree, and leave out --label."
+            )
         # Flags that were right for the training file mean nothing here.
-        label = "suggested" if choice.label == "suggested" else "label"
-        choice = replace(choice, text=("text",), label=label, id=None)
+        choice = replace(choice, text=("text",), label="label", id=None)
         return _with_own_ids(read_rows(data, choice, options, model), model)
     if by_id := _id_and_label(table, choice, source.label_column):
         return _by_id_alone(read_rows(data, by_id, options, model), model)

@@ -64,6 +64,11 @@ def _give_notices(evaluation: "Evaluation") -> None:
         console.notice(
             f"The model does not know these labels, which count as wrong: {listed(sizes)}."
         )
+    if evaluation.trained_on > 0.1 * evaluation.rows:
+        console.notice(
+            f"The model was trained on {evaluation.trained_on:,} of these texts, so the figures "
+            "flatter it. Evaluate on rows that it has not seen."
+        )
     if evaluation.result.drift:
         console.notice(
             "These rows are unlike those that the model was calibrated on (drift), so a promised "

@@ -48,9 +48,11 @@ def read_rows(
 def model_files(path: Path) -> list[Path]:
     """A model and its examples. A device, such as /dev/null, has no file beside it."""
     from textkin.model.examples_file import examples_path
+    from textkin.model.model_file import refuse_foreign
 
     if str(path) == "-":
         raise InputError("A model is two files, and cannot be piped. Give a name such as m.kin.")
+    refuse_foreign(path)
     return [path] if path.exists() and not path.is_file() else [path, examples_path(path)]
 
 

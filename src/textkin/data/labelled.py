@@ -75,7 +75,7 @@ def read_labelled(
         label_cells(whole.labels, choice.label_separator), known_labels
     )
     where = f"The label column '{excerpt(whole.label_column)}'"
-    refuse_text_as_labels(labels, whole.texts, known_labels, where)
+    refuse_text_as_labels(labels, whole.texts, known_labels, where, choice.label is not None)
     whole = replace(whole, labels=labels, notes=list(dict.fromkeys(whole.notes + merges)))
     return _with_checked_ids(whole, chosen=choice.id is not None)
 
@@ -89,7 +89,9 @@ def _read_table(
         rows += len(batch)
         progress.report("Reading", rows, table.row_count)
     if not batches:
-        raise InputError(f"{table.name} has no rows of data. Check that it was saved whole.")
+        raise InputError(
+            f"{table.name} has no rows of data. If it should, check that it was saved whole."
+        )
     columns = list(dict.fromkeys(column for batch in batches for column in batch.columns))
     table = replace(table, columns=columns, read=lambda: iter(batches))
     sample = _SpreadSample(batches, rows // _SAMPLE_ROWS + 1)

@@ -114,7 +114,7 @@ def _spellings_of(label: Any) -> list[str]:
 
 
 def refuse_text_as_labels(
-    labels: list[Any], texts: list[str], known: Sequence[Any], where: str
+    labels: list[Any], texts: list[str], known: Sequence[Any], where: str, chosen: bool = False
 ) -> None:
     """Catch a column of texts or ids before each of its cells becomes a class."""
     given = [one for row in labels for one in (row if isinstance(row, list) else [row])]
@@ -127,7 +127,10 @@ def refuse_text_as_labels(
     swapped = (
         rows >= 4 and share == 1 and words >= 2 * max(sample.words, 1) and sample.variety <= 0.7
     )
-    if swapped or (rows >= 20 and share > 0.5 and words >= 5) or (rows >= 50 and share > 0.9):
+    # A user who names a small column of short labels may well have one example of each class.
+    one_shot = chosen and rows < 1000 and not all(str(label)[-1:].isdigit() for label in given)
+    ids = rows >= 50 and share > 0.9 and not one_shot
+    if swapped or ids or (rows >= 20 and share > 0.5 and words >= 5):
         raise InputError(
             f"{where} has {len(classes):,} different values in {len(labels):,} rows, so it looks "
             "like text or ids, not labels. Name the column of classes with --label."

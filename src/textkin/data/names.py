@@ -54,6 +54,7 @@ def is_known(name: str) -> bool:
 
 
 def is_row_id(name: str) -> bool:
-    """`id` or `ticket_id`, but not `customer_id`."""
-    key = key_of(name)
-    return key in ID_NAMES or (key.endswith("id") and key[:-2] in _ROW_NAMES)
+    """`id`, `ticket_id` or `Ticket #`, but not `customer_id`."""
+    key = key_of(name.replace("#", " id"))
+    stem = re.sub("(id|number|no)$", "", key)
+    return key in ID_NAMES or (stem != key and stem in _ROW_NAMES)

@@ -25,8 +25,17 @@ class Kinship(NamedTuple):
     frequencies: Offsets  # Of each term, with twins counted once.
 
 
-def find_kin(counts: Sparse, fingerprints: Hashes, order: Offsets, sizes: Offsets) -> Kinship:
-    """`order` has twins side by side. `sizes` is the size of each row's class."""
+def find_kin(
+    counts: Sparse,
+    fingerprints: Hashes,
+    order: Offsets,
+    sizes: Offsets,
+    ignored: Mask | None = None,
+) -> Kinship:
+    """`order` has twins side by side. `sizes` is the size of each row's class.
+
+    The `ignored` terms, such as the number in a template, do not tell rows apart.
+    """
     in_order = fingerprints[order]
     is_first = np.r_[True, in_order[1:] != in_order[:-1]]
     originals = order[is_first]
@@ -35,6 +44,8 @@ def find_kin(counts: Sparse, fingerprints: Hashes, order: Offsets, sizes: Offset
 
     frequencies = counts.column_sizes() - counts.take(order[~is_first]).column_sizes()
     rarity = np.log1p(np.float32(len(originals)) / np.maximum(frequencies, 1, dtype="f4")) ** 2
+    if ignored is not None:
+        rarity[ignored] = 0
     terms = _Terms(rarity, frequencies <= _RARE, np.full(counts.width, len(order), np.uint32))
     partners, ties = np.zeros(len(order), np.int64), np.zeros(len(order), np.int32)
     votes, squares = np.zeros((2, len(order) + 1), np.float32)

@@ -53,6 +53,7 @@ class Evaluation:
     known_classes: Sequence[Label]
     promised: float | None = None
     skipped: int = 0
+    trained_on: int = 0  # The rows whose text the model was taught, and which flatter it.
 
     def __repr__(self) -> str:
         names = ("rows", "accuracy", "macro_f1", "coverage", "precision")
@@ -171,7 +172,9 @@ class Evaluation:
         return sum(gaps) / self.rows
 
     def as_dict(self) -> dict[str, Any]:
-        names = "rows skipped accuracy accuracy_interval macro_f1 macro_f1_interval micro_f1"
+        names = (
+            "rows skipped trained_on accuracy accuracy_interval macro_f1 macro_f1_interval micro_f1"
+        )
         names += " promised coverage precision calibration_error"
         return {name: getattr(self, name) for name in names.split()} | {
             "drift": self.result.drift,

@@ -19,7 +19,7 @@ Label = Any  # A string, number or truth value. With several labels a row, a lis
 
 TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
 # Users pin the rows that a model gets wrong. If those just left the calibration, the promise
-# would rest on the easy rest. So a pin that only confirms a label can still count against it.
+# would rest on the easy rest. So a pin that only confirms a label is still judged.
 CONFIRMED = {TRAINING: "confirmed training", CALIBRATION: "confirmed calibration"}
 
 

@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textkin.arrays import taken
 from textkin.data.values import as_column, as_texts
 from textkin.errors import InputError, ModelFileError
@@ -106,7 +108,9 @@ class Model:
         if not len(rows):
             raise InputError("No row has a label. Give labelled rows to evaluate on.")
         result = self.predict(rows.texts, precision, n_jobs, per_class)
-        return Evaluation(rows, result, self.trained.classes, precision, len(given) - len(rows))
+        taught = int(np.isin(result._outcome.fingerprints, self.trained.roster.fingerprints).sum())
+        skipped = len(given) - len(rows)
+        return Evaluation(rows, result, self.trained.classes, precision, skipped, taught)
 
     def explain(
         self,
@@ -164,7 +168,8 @@ class Model:
         training = retrain(rows, recipe.settings, recipe.source, meaning, n_jobs)
         model = _model_of(training, rows, meaning)
         model.skipped = corrections.unusable(given, examples, ids is not None)
-        model.notes += notes.on_update(self.trained, model.trained, recipe.replaces is not None)
+        rebuilt, pinned = recipe.replaces is not None, len(given) > model.skipped
+        model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned)
         return model
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -18,6 +19,7 @@ FORMAT_VERSION = 1
 _SIGNATURE = b"\x89TEXTKIN"
 # The version is followed by its complement, which tells a newer file from a damaged one.
 _HEADER = struct.Struct("<8sHH32s")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".ods", ".txt", ".gz"}
 
 
 class Saved(NamedTuple):
@@ -53,6 +55,16 @@ def read_model(path: Path) -> Saved:
         raise _damaged(path, "its contents are not valid") from error
 
 
+def refuse_foreign(path: Path) -> None:
+    """A model may replace only a model: `-o` names a table in other commands."""
+    foreign = path.suffix.lower() in _TABLE_SUFFIXES
+    if not foreign and path.suffix != ".kin" and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            foreign = file.read(len(_SIGNATURE)) not in (b"", _SIGNATURE)
+    if foreign:
+        raise InputError(f"{path} is not the name of a model. Give one such as model.kin.")
+
+
 def read_examples_checksum(path: Path) -> str | None:
     """That which the model at `path` names, if there is one."""
     try:
@@ -64,6 +76,8 @@ def read_examples_checksum(path: Path) -> str | None:
 def _read_body(file: BinaryIO, path: Path) -> bytes:
     header = file.read(_HEADER.size)
     if not header.startswith(_SIGNATURE) or len(header) < _HEADER.size:
+        if path.suffix.lower() in _TABLE_SUFFIXES:
+            raise ModelFileError(f"{path} is data, not a model. Name the model first: model.kin.")
         raise _damaged(path, "it does not start as a textkin model does")
     _, version, complement, checksum = _HEADER.unpack(header)
     if version ^ complement != 0xFFFF or version < 1:

@@ -11,7 +11,8 @@ def on_training(training: Training) -> list[str]:
     notes = []
     if training.unjudged:
         notes.append(
-            f"These classes have too few rows and cannot be evaluated: {some(training.unjudged)}."
+            f"Too few of their rows could be held out, so these classes cannot be evaluated: "
+            f"{some(training.unjudged)}."
         )
     if training.left_empty:
         notes.append(f"The chosen terms leave {training.left_empty:,} rows empty.")
@@ -28,10 +29,15 @@ def on_calibration(trained: Trained, given: Examples, used: Examples) -> list[st
     return notes
 
 
-def on_update(old: Trained, new: Trained, rebuilt: bool) -> list[str]:
+def on_update(old: Trained, new: Trained, rebuilt: bool, pinned: bool) -> list[str]:
     notes = ["An earlier save was cut short, so the model was rebuilt from its examples."] * rebuilt
     if added := [label for label in new.classes if label not in old.classes]:
         notes.append(f"New classes: {some(added)}.")
+    if pinned:
+        notes.append(
+            "New and relabelled rows are pinned: their labels are trusted, and they do not "
+            "calibrate. To have more rows support the promise, use train or calibrate."
+        )
     if new.calibration.fresh:
         return [*notes, "The promise was recomputed on the rows of the last calibration."]
     lost = " The last calibration's rows are gone: calibrate again." * old.calibration.fresh

@@ -45,7 +45,7 @@ class Promise:
         return (
             f"The labelled rows cannot support {self.precision * 100:g}% precision"
             f"{' ' + scope if self.supported else ', so every row abstains'}. "
-            f"Label roughly {self.more_labels:,} more rows, or ask for less."
+            f"Label roughly {self.more_labels:,} more rows for train or calibrate, or ask for less."
         )
 
 

@@ -7,7 +7,13 @@ from textkin.data.atomic import replacing
 from textkin.errors import ModelFileError
 from textkin.model.examples import Examples
 from textkin.model.examples_file import ExamplesFile, Recipe, examples_path, write_examples
-from textkin.model.model_file import Saved, read_examples_checksum, read_model, write_model
+from textkin.model.model_file import (
+    Saved,
+    read_examples_checksum,
+    read_model,
+    refuse_foreign,
+    write_model,
+)
 from textkin.model.trained import Trained
 
 Held = Examples | ExamplesFile | None
@@ -15,6 +21,7 @@ Held = Examples | ExamplesFile | None
 
 def save(trained: Trained, examples: Held, path: Path) -> None:
     """Both files are written in full before either is renamed, and the examples go first."""
+    refuse_foreign(path)
     checksum = examples.checksum if isinstance(examples, ExamplesFile) else None
     rows = None
     with suppress(ModelFileError):

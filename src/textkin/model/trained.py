@@ -66,6 +66,7 @@ class Trained(NamedTuple):
         has_meaning = isinstance(self.classifier, Fused) and self.classifier.meaning is not None
         return (
             len(set(self.classes)) == classes >= 2
+            and self.settings.text == self.vocabulary.options
             and self.classifier.fits(self.vocabulary, classes, len(roster.fingerprints))
             and (self.cuts is None or (fused and len(self.cuts) == classes))
             and has_meaning == bool(self.encoder_identity) == bool(self.settings.encoder)

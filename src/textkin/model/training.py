@@ -64,7 +64,7 @@ def fit(
     task = Task(settings, corpus, targets, examples.multilabel, embeddings)
 
     sizes = targets.column_sizes()[targets.columns[targets.starts[:-1]]]
-    kin = find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes)
+    kin = find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers())
     pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
@@ -76,16 +76,12 @@ def fit(
 
     classifier: Fused | Single
     if isinstance(method, Auto):
-        classifier, verdict = train_fused(
-            task, method, plan, fair & ~confirmed[held_out], audit, n_jobs
-        )
+        classifier, verdict = train_fused(task, method, plan, fair, audit, n_jobs)
     else:
-        classifier, verdict = train_single(task, plan, fair & ~confirmed[held_out], n_jobs)
+        classifier, verdict = train_single(task, plan, fair, n_jobs)
     cuts = best_cuts(verdict.listed, truth, targets.column_sizes()) if task.multilabel else None
     guessed, chances = guess(verdict.listed, cuts)
     right = wholly_right(verdict.listed.classes, guessed, truth)
-    once &= ~(confirmed[held_out] & right)
-    fair &= once
     gauge = Gauge.fit(verdict, chances, right, fair & verdict.familiarity.evidence)
     if embeddings:  # To an encoder, new words are not strange.
         gauge = gauge._replace(strangest=0.0)
@@ -111,6 +107,8 @@ def fit(
     if settings.select or settings.min_df or settings.text.stop_words:
         evidence = classifier.acquaintance.measure(corpus.counts.terms, NO_STRANGERS).evidence
         left_empty = int(np.count_nonzero(~evidence))
+        if not evidence.any():
+            raise InputError("No term is left to learn from. Lower min_df, or drop fewer words.")
     outcome = Outcome(answers, corpus.fingerprints[held_out])
     judged = truth.take(np.flatnonzero(fair)).column_sizes()
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]

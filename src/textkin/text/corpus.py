@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Bytes, Columns, Hashes, Ints, offsets_of
+from textkin.arrays import Bytes, Columns, Hashes, Ints, Mask, offsets_of
 from textkin.jit import kernel
 from textkin.sparse import Sparse
 from textkin.text.counts import Counts
@@ -69,6 +69,15 @@ class Corpus(NamedTuple):
         )
         word_grams = known_grams(*spellings, gram_table)
         return cls(vocabulary, counts, word_grams, spellings, fingerprints)
+
+    def numbers(self) -> Mask:
+        """Which terms are, or hold, a word that starts or ends with a digit."""
+        text, begins, ends = self.spellings
+        levels = [(text[begins] - ord("0") < 10) | (text[ends - 1] - ord("0") < 10)]
+        for table in self.vocabulary.levels[1:]:
+            shorter, word = np.divmod(table.keys, 2**32)
+            levels.append(levels[-1][shorter] | levels[0][word])
+        return np.concatenate(levels)
 
 
 def term_names(vocabulary: Vocabulary, spellings: Spellings, terms: Iterable[int]) -> list[str]:
