@@ -1,5 +1,6 @@
 """The `textkin` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,8 +12,12 @@ def main() -> int:
     """The command as a process of its own."""
     # textkin runs its own threads, and OpenBLAS reads this as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching Numba's modules for cycles, as they load and at exit, is a quarter of a short run.
+    gc.set_threshold(200_000)
     with process.owned():
-        return run(sys.argv[1:])
+        status = run(sys.argv[1:])
+    gc.freeze()
+    return status
 
 
 def run(arguments: Sequence[str]) -> int:
