@@ -27,10 +27,13 @@ def draw(results: dict[str, Any]) -> str:
     corpora = list(dict.fromkeys(row["Corpus"] for row in rows))
     heights = {corpus: TOP + STEP * number for number, corpus in enumerate(corpora)}
     parts = [_text(LEFT - 12, y + 4, corpus, "end") for corpus, y in heights.items()]
-    for number, (system, colour) in enumerate(COLOURS.items()):
-        x = LEFT + number * (WIDTH + GAP)
-        parts += [_dot(x, 14, colour), _text(x + 10, 18, NAMES.get(system, system), "start")]
-        parts += _panel(rows, heights, x, *PANELS[number])
+    x = 14
+    for system, colour in COLOURS.items():
+        name = NAMES.get(system, system)
+        parts += [_dot(x, 14, colour), _text(x + 10, 18, name, "start")]
+        x += 34 + 6 * len(name)
+    for number, panel in enumerate(PANELS):
+        parts += _panel(rows, heights, LEFT + number * (WIDTH + GAP), *panel)
     size = f'width="{LEFT + 3 * (WIDTH + GAP)}" height="{TOP + STEP * len(corpora) + 20}"'
     style = 'font-family="sans-serif" font-size="12" fill="#222"'
     body = "\n".join([f'<rect {size} fill="#fff"/>', *parts])
