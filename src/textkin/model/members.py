@@ -205,7 +205,7 @@ def _make_lexicon(task: Task, gains: Floats, frequencies: Floats) -> Lexicon:
     # An unknown word lengthens a vector as a rare known one would, and so weakens the rest.
     rare = gains[:words][(frequencies[:words] > 0) & (frequencies[:words] <= 2)]
     unknown = float(rare.mean()) if len(rare) else float(gains.max(initial=0))
-    unknown *= task.settings.selection is None
+    unknown *= task.settings.select is None
     masses = gains[:terms].copy()
     masses[:words][frequencies[:words] == 0] = unknown
     masses[:words] += weighted_squares(grams, gains[terms:])

@@ -54,9 +54,8 @@ class Model:
         self._promises: dict[tuple[float, bool], Promise] = {}
 
     def __repr__(self) -> str:
-        return "<textkin.Model: {method}, {classes} classes, {rows} rows>".format_map(
-            self.describe() | {"classes": len(self.classes)}
-        )
+        method, rows = self.trained.settings.method, len(self.trained.roster.fingerprints)
+        return f"<textkin.Model: {method}, {len(self.classes)} classes, {rows} rows>"
 
     @property
     def classes(self) -> list[Label]:
@@ -206,8 +205,7 @@ class Model:
     @cached_property
     def _texts_by_id(self) -> dict[str, str]:
         with suppress(ModelFileError):
-            examples = saving.own_examples(self._examples)
-            return dict(zip(examples.ids, examples.texts, strict=True))
+            return dict(zip(self.examples.ids, self.examples.texts, strict=True))
         return {}
 
 

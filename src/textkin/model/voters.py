@@ -29,7 +29,7 @@ class Voters(NamedTuple):
     def of(cls, task: Task, rows: Offsets, scales: Floats) -> "Voters":
         counts, targets = task.corpus.counts.terms, task.targets.take(rows)
         unknown = float(np.median(scales[scales > 0])) if (scales > 0).any() else 0.0
-        unknown *= task.settings.selection is None
+        unknown *= task.settings.select is None
         words = Index.build(key_words(counts, scales, counts.width, unknown).take(rows))
         meanings = task.embeddings and Index.build(task.embeddings.take(rows))
         weights = nwknn_weights(targets.column_sizes(), _EXPONENT)
