@@ -1,13 +1,14 @@
 """The one way to use several cores.
 
 Work is cut into pieces that do not depend on the thread count, so neither do results.
-A pool lives for one call, which keeps it safe after a fork and under concurrent callers.
+Threads live for one call, which keeps them safe after a fork and under concurrent callers.
 """
 
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from numbers import Integral
 from typing import TypeVar
 
@@ -46,22 +47,22 @@ def run_tasks(
     stage: str | None = None,
 ) -> list[Result]:
     """`task` of each item, in order. Called from inside another task, it uses no more threads."""
-    pending = list(items)
+    pending, turns = list(items), itertools.count()
     threads = min(thread_count(n_jobs), len(pending))
+    results: dict[int, Result] = {}
+    report = progress.reporter(stage, len(pending))
 
-    def run(item: Item) -> Result:
-        checkpoint()
-        return task(item)
+    def work() -> None:
+        while (turn := next(turns)) < len(pending):
+            checkpoint()
+            results[turn] = task(pending[turn])
+            report()
 
     if threads <= 1 or hasattr(_worker, "abandoned"):
-        return _collect(map(run, pending), len(pending), stage)
-    abandoned = threading.Event()
-    pool = ThreadPoolExecutor(threads, "textkin", setattr, (_worker, "abandoned", abandoned))
-    try:
-        return _collect(pool.map(run, pending), len(pending), stage)
-    finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        work()
+    else:
+        _share(work, threads)
+    return [results[turn] for turn in range(len(pending))]
 
 
 def run_ranges(
@@ -72,12 +73,29 @@ def run_ranges(
     return run_tasks(lambda first: task(first, min(first + step, count)), firsts, n_jobs)
 
 
-def _collect(results: Iterable[Result], total: int, stage: str | None) -> list[Result]:
-    if stage is None:
-        return list(results)
-    collected = []
-    progress.report(stage, 0, total)
-    for result in results:
-        collected.append(result)
-        progress.report(stage, len(collected), total)
-    return collected
+def _share(work: Callable[[], None], threads: int) -> None:
+    """The caller works too: it starts at once, and its memory is already mapped."""
+    abandoned = threading.Event()
+    failures: list[BaseException] = []
+
+    def take_part() -> None:
+        _worker.abandoned = abandoned
+        try:
+            work()
+        except BaseException as failure:
+            failures.append(failure)
+            abandoned.set()
+        finally:
+            del _worker.abandoned
+
+    helpers = [threading.Thread(target=take_part, name="textkin") for _ in range(threads - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        take_part()
+        for helper in helpers:
+            helper.join()
+    finally:
+        abandoned.set()  # For an interrupt that came while the caller was waiting.
+    if failures:
+        raise failures[0]
