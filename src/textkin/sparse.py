@@ -1,7 +1,7 @@
 """The sparse matrix that every kernel takes. It spares prediction the import of SciPy."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from textkin.arrays import Columns, Doubles, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.jit import inlined, kernel
 from textkin.simd import prefetch
-from textkin.threads import checkpoint, run_tasks
+from textkin.threads import checkpoint, run_tasks, thread_count
 
 _TINY = np.float32(1e-30)
+_WORTH_A_THREAD = 200_000  # Stored values.
 
 
 class Sparse(NamedTuple):
@@ -56,7 +57,7 @@ class Sparse(NamedTuple):
         columns = np.require(rows.indices, np.int32, ["C", "A", "W"]).view(np.uint32)
         values = np.require(rows.data, np.float32, ["C", "A", "W"])
         shared = cls(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))
-        if not _is_untidy(shared, np.full(shared.width, -1, np.int32)):
+        if not _is_untidy(shared, np.zeros(shared.width, np.int32)):
             return shared
         rows = rows.astype(np.float32)
         rows.sum_duplicates()
@@ -113,6 +114,11 @@ class Sparse(NamedTuple):
         _sum_rows(self, sums)
         return sums
 
+    def row_squares(self) -> Floats:
+        squares = np.empty(self.height, np.float32)
+        _square_rows(self, squares)
+        return squares
+
     def with_values(self, values: NDArray[np.floating]) -> "Sparse":
         return self._replace(values=values.astype(np.float32, copy=False))
 
@@ -132,12 +138,6 @@ class Sparse(NamedTuple):
         _copy_kept(self, kept, Sparse(starts, columns, values, self.width))
         return Sparse(starts, columns[:size], values[:size], self.width)
 
-    def transpose(self) -> "Sparse":
-        """Each row of the result has its columns in rising order."""
-        turned = blank(offsets_of(self.column_sizes()), self.height)
-        _scatter_columns(self, turned.starts[:-1].copy(), turned)
-        return turned
-
     def times(self, other: "Sparse", presence: bool = False) -> "Sparse":
         """The product of matrices with no negative value. `presence` reads `other` as ones."""
         parts: list[Sparse] = []
@@ -153,11 +153,18 @@ class Sparse(NamedTuple):
             row += done
         return Sparse.stack(parts)
 
-    def unit_rows(self) -> "Sparse":
+    def unit_rows(self, n_jobs: int | None = 1) -> "Sparse":
         """Each row at length 1. A row of zeros stays so."""
-        values = np.empty_like(self.values)
-        _divide_by_row_length(self, values)
+        values, parts = np.empty_like(self.values), self.row_ranges(n_jobs)
+        run_tasks(lambda part: _divide_by_row_length(self, *part, values), parts, n_jobs)
         return self._replace(values=values)
+
+    def row_ranges(self, n_jobs: int | None, most: int = 64) -> list[tuple[int, int]]:
+        """A first and a last row for each thread that is worth starting."""
+        size = len(self.values)
+        count = min(thread_count(n_jobs), most, 1 + size // _WORTH_A_THREAD)
+        cuts = [int(self.starts.searchsorted(size * part // count)) for part in range(1, count)]
+        return list(pairwise([0, *cuts, self.height]))
 
 
 def blank(starts: Offsets, width: int) -> Sparse:
@@ -188,11 +195,17 @@ def entries(matrix: Sparse, row: int | np.integer) -> range:
 @kernel
 def _is_untidy(matrix: Sparse, last_rows: Ints) -> bool:
     """SciPy lets a row hold a zero, or a column twice."""
-    untidy = False
+    columns, untidy = matrix.columns, False
+    for entry in span(0, len(columns)):
+        untidy |= matrix.values[entry] == 0
     for row in range(len(matrix.starts) - 1):
-        for entry in entries(matrix, row):
-            untidy |= (last_rows[matrix.columns[entry]] == row) | (matrix.values[entry] == 0)
-            last_rows[matrix.columns[entry]] = row
+        falls = 0
+        for entry in span(matrix.starts[row] + 1, matrix.starts[row + 1]):
+            falls += columns[entry - np.uint64(1)] >= columns[entry]
+        if falls:
+            for entry in entries(matrix, row):
+                untidy |= last_rows[columns[entry]] == row + 1
+                last_rows[columns[entry]] = row + 1
     return untidy
 
 
@@ -237,22 +250,31 @@ def _sum_rows(matrix: Sparse, sums: Doubles) -> None:
         sums[row] = total
 
 
-@kernel
-def _scatter_columns(source: Sparse, next_free: Offsets, out: Sparse) -> None:
-    for row in range(len(source.starts) - 1):
-        for entry in entries(source, row):
-            place = next_free[source.columns[entry]]
-            next_free[source.columns[entry]] = place + 1
-            out.columns[place] = row
-            out.values[place] = source.values[entry]
+@inlined
+def _squared_length(matrix: Sparse, row: int) -> float:
+    """In four sums, so that no addition waits for the one before."""
+    values, begin, end = matrix.values, matrix.starts[row], matrix.starts[row + 1]
+    first = second = third = fourth = 0.0
+    for entry in range(begin, end - 3, 4):
+        first += np.float64(values[np.uint64(entry)]) ** 2
+        second += np.float64(values[np.uint64(entry + 1)]) ** 2
+        third += np.float64(values[np.uint64(entry + 2)]) ** 2
+        fourth += np.float64(values[np.uint64(entry + 3)]) ** 2
+    for entry in span(end - (end - begin) % 4, end):
+        first += np.float64(values[entry]) ** 2
+    return first + second + third + fourth
 
 
 @kernel
-def _divide_by_row_length(matrix: Sparse, out: Floats) -> None:
-    for row in range(len(matrix.starts) - 1):
-        squares = 0.0
-        for entry in entries(matrix, row):
-            squares += np.float64(matrix.values[entry]) ** 2
+def _square_rows(matrix: Sparse, squares: Floats) -> None:
+    for row in range(len(squares)):
+        squares[row] = _squared_length(matrix, row)
+
+
+@kernel
+def _divide_by_row_length(matrix: Sparse, first: int, last: int, out: Floats) -> None:
+    for row in range(first, last):
+        squares = _squared_length(matrix, row)
         scale = 1.0 / np.sqrt(squares) if squares > 0 else 0.0
         for entry in entries(matrix, row):
             out[entry] = matrix.values[entry] * scale

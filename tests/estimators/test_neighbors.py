@@ -70,3 +70,10 @@ def test_classifiers_are_tuned_in_a_pipeline_and_pickled(tickets, classifier, pa
 def test_bad_parameters_are_refused_by_fit(estimator):
     with pytest.raises(InputError):
         estimator.fit([[1], [2]], [0, 1])
+
+
+def test_probabilities_are_shares_of_the_vote_or_else_of_the_rows():
+    X, y = [[1, 0, 0], [3, 1, 0], [1, 1, 0], [0, 1, 0]], ["a", "b", "b", "c"]
+    knn = KNNClassifier(3, "uniform").fit(X, y)
+    expected = [[1 / 3, 2 / 3, 0], [0.25, 0.5, 0.25]]
+    np.testing.assert_allclose(knn.predict_proba([[1, 0, 0], [0, 0, 1]]), expected)

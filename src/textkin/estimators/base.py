@@ -4,12 +4,25 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textkin.sparse import Sparse
 
-MATRIX_CHECKS = {"accept_sparse": "csr", "dtype": np.float32}
+# Checks that copy nothing. `finite_rows` looks at the values, once they are float32.
+MATRIX_CHECKS = {
+    "accept_sparse": "csr",
+    "dtype": (np.float32, np.float64),
+    "ensure_all_finite": False,
+}
+
+
+def finite_rows(X: Any) -> Sparse:
+    with np.errstate(over="ignore"):
+        rows = Sparse.of(X)
+    assert_all_finite(rows.values, input_name="X")
+    return rows
 
 
 class MatrixClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -20,12 +33,12 @@ class MatrixClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, y = validate_data(self, X, y, **MATRIX_CHECKS)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        return Sparse.of(X), Sparse.one_hot(labels, len(self.classes_))
+        return finite_rows(X), Sparse.one_hot(labels, len(self.classes_))
 
     def _rows(self, X: Any) -> Sparse:
         """Rows to predict, checked against those that were fitted."""
         check_is_fitted(self)
-        return Sparse.of(validate_data(self, X, reset=False, **MATRIX_CHECKS))
+        return finite_rows(validate_data(self, X, reset=False, **MATRIX_CHECKS))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,18 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import assert_all_finite
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textkin.arrays import Floats
 from textkin.errors import InputError
 from textkin.estimators.base import MatrixClassifier
 from textkin.linear.methods import SVM
-from textkin.sparse import Sparse
-
-# Checks that copy nothing. The values are seen to be finite once they are float32.
-_CHECKS = {"accept_sparse": "csr", "dtype": (np.float32, np.float64), "ensure_all_finite": False}
 
 
 class LinearSVM(MatrixClassifier):
@@ -47,28 +41,24 @@ class LinearSVM(MatrixClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the rows of `X` as they are. Two classes share one row of `coef_`."""
         method = SVM(self.C, self.tol, self.max_iter)
-        X, y = validate_data(self, X, y, **_CHECKS)
-        documents = Sparse.of(X)
-        assert_all_finite(documents.values, input_name="X")
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(f"y has only one class, {classes[0]}. Add rows of a second one.")
-        targets = Sparse.one_hot(labels, len(classes))
-        if len(classes) == 2:
-            targets = Sparse.one_hot(np.zeros_like(labels), 1).keep(labels == 1)
+        documents, targets = self._training_rows(X, y)
+        if targets.width < 2:
+            raise InputError(f"y has only one class, {self.classes_[0]}. Add rows of a second one.")
+        if targets.width == 2:
+            second = targets.keep(targets.columns == 1)
+            targets = second._replace(columns=np.zeros_like(second.columns), width=1)
         coefficients, self.intercept_, self.n_iter_ = method.coefficients(
             documents, targets, self.n_jobs
         )
         if self.n_iter_ == self.max_iter:
             advice = "The SVM did not converge. Scale the rows to length 1, or raise max_iter."
             warnings.warn(advice, ConvergenceWarning, stacklevel=2)
-        self.classes_, self.coef_ = classes, coefficients.T
+        self.coef_ = coefficients.T
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """Rows by classes; with two classes one score a row, above 0 for the second."""
-        check_is_fitted(self)
+        check_is_fitted(self, "coef_")
         rows = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float32)
         scores: Floats = rows @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores

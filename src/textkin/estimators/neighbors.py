@@ -6,10 +6,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Floats, Ints, Mask
+from textkin.arrays import Doubles, Floats, Ints, Mask
 from textkin.estimators.base import MatrixClassifier
+from textkin.neighbors.memory import Memory
 from textkin.neighbors.rules import KNN, NWKNN, Medoid, Normalize, Rule, TkNN, Weights
-from textkin.threads import thread_count
+from textkin.neighbors.votes import Decisions
 
 
 class Decided(NamedTuple):
@@ -27,20 +28,31 @@ class _NeighborClassifier(MatrixClassifier):
         """Index the rows of `X`, scaled to length 1 and not weighted further."""
         parameters = {field.name: getattr(self, field.name) for field in fields(self._rule_type)}
         rule: Rule = self._rule_type(**parameters)
-        thread_count(self.n_jobs)
         documents, targets = self._training_rows(X, y)
-        self.rule_, self.memory_ = rule, rule.remember(documents.unit_rows(), targets)
+        documents = documents.unit_rows(self.n_jobs)
+        shared = Memory.build(documents, targets, self.n_jobs)
+        self.rule_, self.memory_ = rule, rule.remember(documents, targets, shared)
         return self
 
     def decide(self, X: Any) -> Decided:
         """The labels, a mask of the rows that the rule decided, and the neighbours used."""
-        queries = self._rows(X).unit_rows()
-        winners, decided, used, _ = self.rule_.decide(self.memory_, queries, self.n_jobs)
+        winners, decided, used, _ = self._decisions(X)
         return Decided(self.classes_[winners], decided, used)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Always a class: the leader of an undecided row, the commonest with no neighbour."""
         return self.decide(X).labels
+
+    def predict_proba(self, X: Any) -> Doubles:
+        """Each class's share of the vote; with no vote, of the training rows. Not calibrated."""
+        winners, _, _, votes = self._decisions(X)
+        shares = np.where(votes.any(axis=1, keepdims=True), votes, self.memory_.class_sizes)
+        shares[np.arange(len(shares)), winners] = shares.max(axis=1) * (1 + 1e-9)  # Breaks ties.
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def _decisions(self, X: Any) -> Decisions:
+        queries = self._rows(X).unit_rows()
+        return self.rule_.decide(self.memory_, queries, self.n_jobs)
 
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, return_distance: bool = True

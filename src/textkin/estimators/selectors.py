@@ -9,8 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from textkin.arrays import Mask
-from textkin.estimators.base import MATRIX_CHECKS
-from textkin.sparse import Sparse
+from textkin.estimators.base import MATRIX_CHECKS, finite_rows
 from textkin.terms.inputs import targets_of
 from textkin.terms.selection import DEFAULT_TERMS, Selection, count_empty, restrict
 
@@ -23,8 +22,8 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Choose columns of counts or weights. `y` holds labels, or is a 0/1 matrix of them."""
         selection = self._selection()
         X, y = validate_data(self, X, y, multi_output=True, **MATRIX_CHECKS)
+        counts = finite_rows(X)
         check_non_negative(X, type(self).__name__)
-        counts = Sparse.of(X)
         self.columns_ = selection.choose(counts, targets_of(y), self.n_jobs)
         self.n_empty_ = count_empty(restrict(counts, self.columns_))
         return self

@@ -17,6 +17,7 @@ from textkin.neighbors.votes import Decisions
 from textkin.simd import LANES
 from textkin.sparse import Sparse
 from textkin.threads import run_ranges
+from textkin.transpose import transposed
 
 _FULL_WEIGHTS = 50_000_000  # Past this many, rare terms get weights only for their own classes.
 
@@ -74,8 +75,9 @@ class SVM(LinearMethod):
         if documents.width * targets.width <= _FULL_WEIGHTS:
             weights = Weights.full(documents.width, targets.width)
         else:
-            seen = targets.transpose().times(documents)
+            seen = transposed(targets).times(documents)
             weights = laid_out(seen, documents.column_sizes() * LANES >= targets.width)
+            weights.values.fill(0)
         return Linear(weights, self._fit(documents, targets, weights)[0])
 
     def coefficients(
@@ -112,7 +114,7 @@ class NaiveBayes(LinearMethod):
         _check_positive("alpha", self.alpha)
 
     def remember(self, documents: Sparse, targets: Sparse) -> Linear:
-        members = targets.transpose()
+        members = transposed(targets)
         sums = members.times(documents)
         terms = max(1, int(np.count_nonzero(sums.column_sizes())))
         seen, unseen = multinomial(sums, self.alpha, terms)

@@ -29,6 +29,11 @@ class Samples(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Sparse, weights: Weights) -> "Samples":
+        if len(weights.full_rows()) == weights.height:  # The matrix is then in order already.
+            begins = matrix.columns * np.uint32(weights.width)
+            begins += np.uint32(len(weights.classes))
+            listing = Listing(begins, weights.sizes, matrix.values)
+            return cls(listing, np.repeat(matrix.starts, 2)[1:], matrix.row_squares())
         scales = np.ones(matrix.width, np.float32)
         return cls.gather([matrix], matrix.height, len(matrix.values), scales, 0.0, weights)
 
@@ -78,11 +83,10 @@ class _State(NamedTuple):
 def fit_svm(
     samples: Samples, problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0
 ) -> tuple[Floats, int]:
-    """Overwrite `weights`, and return each class's bias and the epochs run.
+    """From `weights` of zero, fit them, and return each class's bias and the epochs run.
 
     Against the rest, stops once every class's root mean square violation is below `tolerance`.
     """
-    weights.values.fill(0)
     count, lanes = len(samples.squares), padded(weights.width)
     duals = min(weights.width, _MOST_RIVALS) if problem.joint else weights.width
     state = _State(
@@ -257,9 +261,14 @@ def _move(
             continue
         lane = group * LANES
         step = load(steps, lane)  # Zero past the last class, which leaves the next row as it is.
-        for item in full:
-            place = begins[item] + lane
-            store(values, place, add_scaled(load(values, place), amounts[item], step))
+        if weights.width == 1:  # Overlapping lanes would wait for each other's stores.
+            amount = steps[0]
+            for item in full:
+                values[begins[item]] += amounts[item] * amount
+        else:
+            for item in full:
+                place = begins[item] + lane
+                store(values, place, add_scaled(load(values, place), amounts[item], step))
         store(state.bias, lane, add_scaled(load(state.bias, lane), bias_gain, step))
         store(steps, lane, zeros())
         state.moving[group] = False

@@ -40,7 +40,9 @@ class Weights(NamedTuple):
 
     @classmethod
     def full(cls, height: int, width: int) -> "Weights":
-        return cls.zeros(np.zeros(height, np.int64), np.ones(height, np.bool_), width)
+        begins = np.arange(1, 1 + height * width, width, dtype=np.uint32)
+        values = np.zeros(1 + height * width + LANES, np.float32)
+        return cls(begins, np.zeros(height, np.uint16), np.zeros(1, np.uint16), values, width)
 
     @property
     def height(self) -> int:
@@ -136,6 +138,11 @@ def sum_weights(
     for item in short:
         prefetch(values, begins[item])
         prefetch(weights.classes, begins[item])
+    if weights.width == 1:  # Whole lanes would fetch cache lines for nothing.
+        total, lane = np.float32(0), LANES
+        for item in full:
+            total += amounts[item] * values[begins[item]]
+        scores[first] = total
     while lane < weights.width:
         # Three sums at once hide the latency of each addition, and share the loop.
         low = middle = high = zeros()

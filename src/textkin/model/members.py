@@ -21,6 +21,8 @@ from textkin.simd import LANES
 from textkin.sparse import Sparse, entries
 from textkin.text.emphasis import Masses, emphasize, frequency_reading
 from textkin.text.familiarity import Acquaintance, weighted_squares
+from textkin.text.tfidf import inverse_frequencies
+from textkin.transpose import transposed
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
@@ -117,19 +119,20 @@ def fit_members(task: Task, design: Design, rows: Offsets) -> Members:
         task.corpus.word_grams.height,
         design.terms.width,
     )
-    members = targets.transpose()
+    members = transposed(targets)
     members = members._replace(
         columns=rows[members.columns].astype("u4"), width=task.targets.height
     )
     seen = members.times(design.terms, presence=True).times(design.features, presence=True)
     frequencies, idf, divergence = _weigh_features(task, design, rows, seen)
-    gains = idf * divergence * (frequencies > 0)
+    gains = idf * divergence
     gains[words:terms] *= _PHRASE_SCALE**2
     gains[terms:] *= _GRAM_SCALE**2
     lexicon, roots = _make_lexicon(task, gains, frequencies), np.sqrt(gains)
     shrink = 1 / np.sqrt(weighted_squares(design.terms, lexicon.masses) + np.float32(1e-12))
     full = frequencies * LANES >= targets.width
     weights = laid_out(seen.keep((frequencies > 0)[seen.columns]), full)
+    weights.values.fill(0)
     del seen  # It is as large as the weights.
 
     problem = _problem(targets, task.multilabel)
@@ -181,7 +184,7 @@ def _weigh_features(
     if task.multilabel:  # A row was counted once for each of its labels.
         of_terms[:] = design.terms.take(rows).column_sizes()
     of_terms *= task.usable_terms(rows, of_terms)
-    idf = 1 + np.log((1 + len(rows)) / (1 + np.minimum(totals, len(rows))))
+    idf = inverse_frequencies(np.minimum(totals, len(rows)), len(rows), smooth=True)
     return totals, idf, np.maximum(divergence, 1e-4).astype(np.float32)
 
 
@@ -216,7 +219,7 @@ def _make_lexicon(task: Task, gains: Floats, frequencies: Floats) -> Lexicon:
 
 def _fit_meaning(embeddings: Sparse, like: Problem) -> Linear:
     weights = Weights.full(embeddings.width, like.targets.width)
-    costs = like.costs * np.float32(_MEANING_COST / _COST)
+    costs = like.costs * np.float32(_MEANING_COST / like.rest_cost)
     problem = like._replace(costs=costs, rest_cost=_MEANING_COST)
     return Linear(
         weights, fit_svm(Samples.of(embeddings, weights), problem, weights, 2 * _EPOCHS)[0]

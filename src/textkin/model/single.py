@@ -18,7 +18,7 @@ from textkin.neighbors.rules import Medoid, Rule
 from textkin.neighbors.votes import Decisions
 from textkin.sparse import Sparse
 from textkin.text.familiarity import Acquaintance
-from textkin.text.tfidf import inverse_frequencies, weigh
+from textkin.text.tfidf import inverse_frequencies, unit_vectors
 from textkin.text.vocabulary import Vocabulary
 from textkin.threads import run_tasks
 
@@ -54,8 +54,7 @@ class Single(NamedTuple):
         )
 
     def vectors(self, counts: Sparse) -> Sparse:
-        vectors = weigh(counts, self.idf, self.sublinear)
-        return vectors.keep(vectors.values > 0).unit_rows()
+        return unit_vectors(counts, self.idf, self.sublinear)
 
     def decide(self, vectors: Sparse) -> Decisions:
         method: Any = parse_method(self.method)

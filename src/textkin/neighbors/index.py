@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints, Offsets, offsets_of
+from textkin.arrays import Floats, Ints, Offsets
 from textkin.errors import InputError
 from textkin.jit import inlined, kernel
 from textkin.neighbors.heap import NO_NEIGHBOR, SPARE, empty_heap, keep_largest, offer
 from textkin.simd import prefetch
-from textkin.sparse import Sparse, blank, entries
+from textkin.sparse import Sparse, entries
 from textkin.threads import run_ranges
+from textkin.transpose import transposed
 
 _FULL_SHARE = 0.1  # Past this share of documents, a vector loop over all beats a scatter.
 _TASK = 256  # Queries in a thread's task.
@@ -44,14 +45,9 @@ class Index(NamedTuple):
     postings: Sparse
 
     @classmethod
-    def build(cls, documents: Sparse) -> "Index":
+    def build(cls, documents: Sparse, n_jobs: int | None = 1) -> "Index":
         """From rows of length 1, which make the dot product a cosine."""
-        postings = documents.transpose()
-        lengths = postings.lengths
-        lengths[lengths > _FULL_SHARE * postings.width] = postings.width
-        filled = blank(offsets_of(lengths), postings.width)
-        _fill_rows(postings, filled)
-        return cls(filled)
+        return cls(transposed(documents, _FULL_SHARE, n_jobs))
 
     def search(self, queries: Sparse, k: int, n_jobs: int | None = None) -> Neighbors:
         """The `k` nearest documents with a positive similarity; ties go to the earlier one."""
@@ -93,21 +89,6 @@ class _Plan(NamedTuple):
     ends: Offsets
     weights: Floats
     bounds: Offsets  # For each query: its first term, its first short one, its end, its postings.
-
-
-@kernel
-def _fill_rows(postings: Sparse, out: Sparse) -> None:
-    for term in range(len(postings.starts) - 1):
-        place = out.starts[term]
-        is_full = out.starts[term + 1] - place == out.width
-        for document in range(out.width if is_full else 0):
-            out.columns[place + document] = document
-            out.values[place + document] = 0
-        for entry in entries(postings, term):
-            target = out.starts[term] + postings.columns[entry] if is_full else place
-            out.columns[target] = postings.columns[entry]
-            out.values[target] = postings.values[entry]
-            place += 1
 
 
 @kernel

@@ -9,6 +9,7 @@ from textkin.errors import InputError
 from textkin.jit import inlined, kernel
 from textkin.neighbors.index import Index
 from textkin.sparse import Sparse, blank, entries
+from textkin.transpose import transposed
 
 _TIE = 1e-6  # Summed similarities this close, as a share, differ only by rounding.
 
@@ -23,7 +24,7 @@ class Memory(NamedTuple):
     centrality: Sparse  # Like `targets`; holds each row's similarity to its class's medoid.
 
     @classmethod
-    def build(cls, documents: Sparse, targets: Sparse) -> "Memory":
+    def build(cls, documents: Sparse, targets: Sparse, n_jobs: int | None = 1) -> "Memory":
         """From rows of length 1 and their labels."""
         if documents.height != targets.height or not len(targets.columns):
             raise InputError(
@@ -32,7 +33,7 @@ class Memory(NamedTuple):
             )
         class_sizes = np.bincount(targets.columns, minlength=targets.width).astype(np.int64)
         nothing = blank(np.zeros(1, np.int64), 0)
-        return cls(Index.build(documents), targets, class_sizes, Index(nothing), nothing)
+        return cls(Index.build(documents, n_jobs), targets, class_sizes, Index(nothing), nothing)
 
     @property
     def has_medoids(self) -> bool:
@@ -52,11 +53,11 @@ class Memory(NamedTuple):
         """Adds what the medoid rule needs, from the rows that built this memory."""
         if self.has_medoids:
             return self
-        members = self.targets.transpose()
+        members = transposed(self.targets)
         medoids = np.zeros(members.height, np.int64)
         _find_medoids(documents, members, np.zeros(documents.width), medoids)
         return self._replace(
-            medoids=Index.build(documents.take(medoids)), centrality=members.transpose()
+            medoids=Index.build(documents.take(medoids)), centrality=transposed(members)
         )
 
     def medoid_similarities(self, queries: Sparse) -> Floats:

@@ -19,7 +19,7 @@ from textkin.study.candidates import Candidate
 from textkin.study.dataset import Dataset
 from textkin.study.figures import Figures
 from textkin.terms.selection import Selection, choose_each, count_empty, restrict
-from textkin.text.tfidf import inverse_frequencies, weigh
+from textkin.text.tfidf import inverse_frequencies, unit_vectors
 from textkin.threads import checkpoint, run_tasks
 
 Scored = dict[tuple[Selection | None, str], Figures]
@@ -42,14 +42,12 @@ class Vectors(NamedTuple):
         rows = np.sort(split.training)
         training, test = (restrict(dataset.counts.take(r), columns) for r in (rows, split.held_out))
         idf = inverse_frequencies(training.column_sizes(), len(rows))
-
-        def weighed(counts: Sparse) -> Sparse:
-            weights = weigh(counts, idf, dataset.settings.sublinear)
-            positive = weights.values > 0
-            return (weights if positive.all() else weights.keep(positive)).unit_rows()
-
-        places = np.searchsorted(rows, split.training)
-        return cls(weighed(training), dataset.targets.take(rows), weighed(test), places)
+        training, test = (
+            unit_vectors(c, idf, dataset.settings.sublinear) for c in (training, test)
+        )
+        return cls(
+            training, dataset.targets.take(rows), test, np.searchsorted(rows, split.training)
+        )
 
     def decide(self, specs: Sequence[str], n_jobs: int | None = None) -> Mapping[str, Decisions]:
         """Each method's decisions on the test rows. All rules read one index and one search."""

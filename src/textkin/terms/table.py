@@ -9,6 +9,7 @@ from textkin.arrays import Columns, Doubles, Ints, Offsets
 from textkin.errors import InputError
 from textkin.jit import kernel
 from textkin.sparse import Sparse, entries
+from textkin.transpose import transposed
 
 Count = Literal["documents", "occurrences"]
 
@@ -59,7 +60,7 @@ class Table(NamedTuple):
                 f"There are {counts.height} rows and {targets.height} labels. "
                 "Give one label for each row."
             )
-        members, by_document = targets.transpose(), bool(count == "documents")
+        members, by_document = transposed(targets), bool(count == "documents")
         starts, term_totals = np.zeros(counts.width + 1, np.int64), np.zeros(counts.width)
         filled = np.zeros(counts.width, np.int32)
         _measure(counts, members, by_document, filled, starts[1:], term_totals)

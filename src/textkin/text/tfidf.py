@@ -6,7 +6,9 @@ from textkin.arrays import Floats, Offsets
 from textkin.sparse import Sparse
 
 
-def inverse_frequencies(frequencies: Offsets, documents: int, smooth: bool = False) -> Floats:
+def inverse_frequencies(
+    frequencies: Offsets | Floats, documents: int, smooth: bool = False
+) -> Floats:
     """ln(N/df), or with `smooth` 1 + ln((1+N)/(1+df)). A term in no document gets 0."""
     if smooth:
         idf = 1 + np.log((1 + documents) / (1 + frequencies), dtype=np.float32)
@@ -22,3 +24,9 @@ def weigh(counts: Sparse, idf: Floats, sublinear: bool = False) -> Sparse:
         counts = counts.keep(counts.columns < len(idf))._replace(width=len(idf))
     frequencies = 1 + np.log(counts.values) if sublinear else counts.values
     return counts.with_values(frequencies * idf.take(counts.columns))
+
+
+def unit_vectors(counts: Sparse, idf: Floats, sublinear: bool) -> Sparse:
+    """Weighed rows of length 1, without the terms that weigh nothing."""
+    vectors = weigh(counts, idf, sublinear)
+    return vectors.keep(vectors.values > 0).unit_rows()
