@@ -40,6 +40,12 @@ def test_the_promise_holds_on_new_rows_and_answers_many(model, invent):
     assert {"too close to call", "low confidence"} <= set(figures.result.reason)
 
 
+def test_a_few_wrong_labels_among_the_surest_rows_do_not_end_the_walk():
+    confidence, rows = np.linspace(1, 0.9, 2000, dtype="f4"), np.arange(2000)
+    right = (rows % 50 != 0) & (rows >= 10)
+    assert Calibration.of(confidence, right, 0 * rows, 2000).promise(0.95, 1).coverage == 1
+
+
 def test_a_weak_class_cannot_hide_in_the_average():
     confidence, classes = np.linspace(1, 0.9, 2100, dtype="f4"), np.arange(2100) % 21 == 0
     right = ~classes | (np.arange(2100) % 2 == 0)
@@ -56,13 +62,14 @@ def test_familiar_rows_cannot_carry_the_unfamiliar_ones():
     fresh, folds = (
         Calibration.of(confidence, right, 0 * rows, 4000, half) for half in (None, rows % 2 == 0)
     )
-    assert fresh.promise(0.95, 1).coverage > 0.5
+    assert fresh.promise(0.95, 1).coverage > 0.45
     assert folds.promise(0.95, 1).coverage == pytest.approx(1430 / 4000, abs=0.01)
 
 
 def test_too_few_rows_promise_nothing_and_say_how_many_are_needed(tiny):
     with pytest.warns(UserWarning, match=r"cannot support 95% .* roughly \d+ more"):
-        assert tiny.predict(["refund"], precision=0.95).prediction == [None]
+        result = tiny.predict(["refund"], precision=0.95)
+    assert (result.prediction, result.reason) == ([None], ["precision not supported"])
     assert tiny.promise(0.99).more_labels > tiny.promise(0.95).more_labels >= 55
 
 

@@ -48,18 +48,21 @@ def plan_folds(
     free = ~np.isin(kin.copies, kin.copies[pinned])
     classes = targets.columns[targets.starts[:-1]]
     wanted = int(np.clip(_WANTED_PER_CLASS * targets.width, _FEWEST_WANTED, _MOST_WANTED))
+    unseen = np.zeros_like(free)  # By every fold.
     if times is not None:
-        parts = [_latest(times, free, wanted)]
+        free = unseen = _latest(times, free, wanted)
+        # In one fold, groups that last for long would leave few earlier rows to learn from.
+        count = run = 1 if groups is None else FOLDS
     else:
         distinct = int(np.count_nonzero(kin.twins == np.arange(len(order))))
         count = FOLDS if every_row else max(FOLDS, distinct // wanted)
-        dealt = _deal(families, order, classes) % count
         # An odd number, so that with the final model they keep two threads busy.
         run = count if every_row else min(count, -(-wanted * count // distinct) // 2 * 2 + 1)
-        parts = [(dealt == fold) & free for fold in range(run)]
-    folds = [
-        Fold(order[~np.isin(families, families[part])[order]], order[part[order]]) for part in parts
-    ]
+    dealt, folds = _deal(families, order, classes) % count, []
+    for number in range(run):
+        part = (dealt == number) & free
+        left_out = unseen | np.isin(families, families[part])
+        folds.append(Fold(order[~left_out[order]], order[part[order]]))
     usable = [fold for fold in folds if len(fold.training) and len(fold.held_out)]
     if groups is not None and not usable and free.any():
         raise InputError(

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from textkin.arrays import Doubles, Ints, Mask, concatenated
-from textkin.model.answers import Answers
 from textkin.model.drift import Drift, Reference
 from textkin.model.examples import Label, as_targets
 from textkin.model.meaning import Meaning
@@ -21,7 +20,8 @@ NOTHING_KNOWN = "nothing known"
 NOTHING_SIMILAR = "nothing similar"
 TOO_CLOSE = "too close to call"
 LOW_CONFIDENCE = "low confidence"
-REASONS = (EMPTY, NOTHING_KNOWN, NOTHING_SIMILAR, TOO_CLOSE, LOW_CONFIDENCE)
+UNSUPPORTED = "precision not supported"
+REASONS = (EMPTY, NOTHING_KNOWN, NOTHING_SIMILAR, TOO_CLOSE, UNSUPPORTED, LOW_CONFIDENCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ def conclude(
     reason: list[str | None] = [None] * len(guess)
     if not answered.all():
         rows = np.flatnonzero(~answered)
-        codes = _reason_codes(answers, outcome.fingerprints == 0, trained.gauge.far)[rows]
+        codes = _reason_codes(outcome, promise, trained.gauge.far)[rows]
         for row, code in zip(rows.tolist(), codes.tolist(), strict=True):
             prediction[row], reason[row] = None, REASONS[code]
     confidence = answers.confidence.astype(np.float64)
@@ -127,14 +127,16 @@ def _label_lists(labels: Sequence[Label], classes: Ints, given: Mask) -> list[La
     return lists
 
 
-def _reason_codes(answers: Answers, empty: Mask, far: float) -> Ints:
+def _reason_codes(outcome: Outcome, promise: Promise | None, far: float) -> Ints:
     """For every row, the first of REASONS that would apply if it had no answer."""
+    answers, empty = outcome.answers, outcome.fingerprints == 0
     verdict = answers.verdict
     chances = verdict.listed.chances
     alone = (verdict.nearest >= 0) & (verdict.nearest <= far)
     strange = alone | (verdict.decided & (answers.on_topic < 0.5))
     close = ~verdict.decided | (3 * chances[:, 1] >= chances[:, 0])
-    causes = [empty, ~verdict.familiarity.evidence, strange, close, np.ones_like(empty)]
+    barred = np.isinf(promise.thresholds[answers.classes[:, 0]]) if promise else empty
+    causes = [empty, ~verdict.familiarity.evidence, strange, close, barred, np.ones_like(empty)]
     codes: Ints = np.argmax(causes, axis=0)
     return codes
 

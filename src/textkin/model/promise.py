@@ -1,8 +1,8 @@
 """The precision promise: the lowest confidence at which a binomial bound still clears a target.
 
 With one-sided 95% confidence, at least the promised share of answers is right, on rows like the
-calibration rows. Thresholds are tried in a fixed order, strictest first, and the walk ends at
-the first failure, so that trying many of them costs no confidence.
+calibration rows. Thresholds are tried in a fixed order, strictest first. A test that passes hands
+its risk on to the next, and one that fails uses it up, so trying many costs no confidence.
 """
 
 import math
@@ -17,6 +17,7 @@ from textkin.errors import InputError
 
 _RISK, _Z = 0.05, 1.645
 _GRID = 200
+_RESTARTS, _RESTART_RISK = 4, 0.0025  # Kept back, lest a few wrong labels at the top end the walk.
 _START_ERRORS = 12  # The walk starts where so many errors are expected, lest one early one end it.
 _WORST_ROW = 6  # No answer may be this many times likelier wrong than the promise allows.
 
@@ -109,33 +110,37 @@ def check_precision(precision: float) -> None:
         )
 
 
-def clears(errors: int, answers: int, precision: float) -> bool:
+def clears(errors: int, answers: int, precision: float, risk: float = _RISK) -> bool:
     """Whether so few errors would be a surprise if the true precision were only `precision`."""
     wrong = np.arange(errors)
     steps = np.log((answers - wrong) / (wrong + 1) * ((1 - precision) / precision))
     logs = answers * math.log(precision) + np.cumsum(np.r_[0, steps])
-    return bool(np.exp(logs).sum() <= _RISK)
+    return bool(np.exp(logs).sum() <= risk)
 
 
-def _fewest_rows(precision: float) -> int:
+def _fewest_rows(precision: float, risk: float = _RISK) -> int:
     """With no error at all."""
-    return math.ceil(math.log(_RISK) / math.log(precision))
+    return math.ceil(math.log(risk) / math.log(precision))
 
 
 def _lowest_threshold(confidence: Floats, right: Mask, unfamiliar: Mask, precision: float) -> float:
     count = int(np.count_nonzero(confidence >= 1 - _WORST_ROW * (1 - precision)))
-    start = max(_fewest_rows(precision), min(count // 2, round(_START_ERRORS / (1 - precision))))
-    if start > count:
+    if count < _fewest_rows(precision):
         return math.inf
+    risk = _RISK - _RESTARTS * _RESTART_RISK
+    start = min(count // 2, round(_START_ERRORS / (1 - precision)))
+    start = min(count, max(start, _fewest_rows(precision, risk)))
     grid = np.unique(confidence[np.linspace(start - 1, count - 1, _GRID).astype(np.int64)])[::-1]
+    restarts = [(len(grid) - 1) * number // _RESTARTS for number in range(1, _RESTARTS + 1)]
     errors, threshold = np.cumsum(~right), math.inf
     stranger_surplus = np.cumsum((right - precision) * unfamiliar)
-    for cut, answers in zip(grid, np.searchsorted(-confidence, -grid, "right"), strict=True):
-        if not clears(int(errors[answers - 1]), int(answers), precision):
-            break
+    for step, answers in enumerate(np.searchsorted(-confidence, -grid, "right").tolist()):
+        risk += _RESTART_RISK * restarts.count(step)
+        if not (risk and clears(int(errors[answers - 1]), answers, precision, risk)):
+            risk = 0
         # New rows are seldom as familiar as held-out ones, so the stranger half must pass too.
-        if stranger_surplus[answers - 1] >= 0 or threshold == math.inf:
-            threshold = float(cut)
+        elif stranger_surplus[answers - 1] >= 0 or step == 0:
+            threshold = float(grid[step])
     return threshold
 
 
