@@ -20,7 +20,7 @@ def matrix(tmp_path):
 def folder(tmp_path):
     """Its test part swaps the labels, spells one otherwise, and has an unlabelled row."""
     (tmp_path / "corpus").mkdir()
-    texts = [f"{word} case{number}" for word in ("refund", "password") for number in range(10)]
+    texts = [f"{word} {word}{n}x" for word in ("refund", "password") for n in range(10)]
     parts = {
         "train": {"text": ["", *texts], "label": ["billing"] * 11 + ["login"] * 10},
         "test": {"text": ["refund", "password", "zebra"], "label": ["Login", "billing", None]},

@@ -40,7 +40,7 @@ def trained_on(split, tickets, **options):
 def test_decisions_are_those_of_train_on_the_same_rows(tickets, select, terms, text_options):
     dataset = Dataset.of_texts("tickets", *tickets, **text_options)
     split = Splitter(dataset, Protocol()).outer()[0]
-    selection = grid(["svm"], [select or "none"], [terms])[0].selection
+    selection = grid(["svm"], [select or "none"], [terms] if terms else [])[0].selection
     columns = choose_columns(dataset, split, [selection])[selection]
     for method, made in Vectors.of(dataset, split, columns).decide(METHODS).items():
         result = trained_on(

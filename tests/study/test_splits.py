@@ -35,6 +35,14 @@ def test_copies_stay_on_one_side(tickets, options):
         assert not training & test
 
 
+def test_templates_that_differ_in_their_numbers_stay_on_one_side():
+    texts = [f"word{row // 3}a word{row // 3}b {row}1 {row}2" for row in range(120)]
+    for split in splits(texts, ["a", "b"] * 60):
+        training, test = (set(rows // 3) for rows in split)
+        assert test
+        assert not training & test
+
+
 def test_the_seed_chooses_the_splits_and_the_order_of_rows_does_not(tickets):
     def tested(texts, labels, seed):
         return {texts[row] for row in splits(texts, labels, seed=seed)[0].held_out}

@@ -48,6 +48,8 @@ def grid(
             continue
         for size in dict.fromkeys(map(str, sizes or [DEFAULT_TERMS])):
             selections.append((select, size, Selection.parse(select, size)))
+    if sizes and not any(select for select, _, _ in selections):
+        raise InputError("--terms needs a selector other than none. Add one, or drop --terms.")
     methods = list(dict.fromkeys(methods))
     if not 1 <= len(methods) * len(selections) <= MAX_CANDIDATES:
         raise InputError(

@@ -24,7 +24,7 @@ def compare(
     """Score every candidate on the same splits of each dataset.
 
     >>> from textkin.study.candidates import grid
-    >>> texts = [f"{word} {number}" for word in ("refund", "password") for number in range(5)]
+    >>> texts = [f"{word} {word}{end}" for word in ("refund", "password") for end in "abcde"]
     >>> dataset = Dataset.of_texts("tiny", texts, ["billing"] * 5 + ["login"] * 5)
     >>> compare([dataset], grid(["nb", "knn:n_neighbors=3..4"], ["ig"], [2])).means().tolist()
     [[1.0, 1.0]]

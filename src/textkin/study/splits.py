@@ -74,7 +74,8 @@ class Splitter:
         self._groups = np.arange(len(labels))
         if protocol.group_copies:
             sizes = dataset.targets.column_sizes()[labels]
-            kin = find_kin(dataset.counts, dataset.fingerprints, dataset.order, sizes)
+            numbers = dataset.corpus.numbers() if dataset.corpus else None
+            kin = find_kin(dataset.counts, dataset.fingerprints, dataset.order, sizes, numbers)
             self._groups = kin.families
 
     def outer(self) -> list[Fold]:
@@ -111,7 +112,7 @@ class Splitter:
         if numbers.max() + 1 < count:
             raise InputError(
                 f"{self._dataset.name} has {numbers.max() + 1} distinct rows to deal into "
-                f"{count} folds. Add rows, or lower {flag}."
+                f"{count} folds. Add rows, lower {flag}, or use --split-copies."
             )
         dealt = numbers % count
         return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
