@@ -133,6 +133,15 @@ def test_a_shard_that_fails_midway_leaves_nothing_and_is_tried_again(into_folder
         assert list(contents("out")) == ["a.csv"]
 
 
+def test_a_file_of_the_user_is_kept_and_an_unrecorded_output_is_replaced(into_folder):
+    into_folder("b.csv")
+    Path("out", RECORD_NAME).unlink()
+    write("out/a.csv", "name,phone\nlobby,12\n")
+    summary = into_folder("a.csv", "b.csv")
+    assert (summary.written, Path("out/a.csv").read_text()) == (1, "name,phone\nlobby,12\n")
+    assert "is not textkin's" in summary.failures[0]
+
+
 def test_two_runs_cannot_share_a_folder(into_folder):
     with open_record(Path("out"), "other"), pytest.raises(TextkinError, match="Another textkin"):
         into_folder("a.csv")

@@ -93,5 +93,5 @@ with announced():
     tokenize(["refund"]).fingerprints()
 """
     first, second = (python(code, tmp_path, NUMBA_CACHE_DIR="cache").stderr for _ in range(2))
-    assert first == "Compiling for this machine. This happens only on the first run.\n"
+    assert first == "Compiling for this machine. Each step needs this only on its first run.\n"
     assert second == ""

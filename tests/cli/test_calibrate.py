@@ -43,3 +43,20 @@ def test_training_rows_are_refused(cli, tiny, snapshot):
     before = snapshot()
     assert "not trained on" in cli("calibrate", tiny, "tiny.csv").error
     assert snapshot() == before
+
+
+def test_a_model_is_not_judged_by_its_own_answers(cli, tiny, write_csv, tmp_path):
+    cli(
+        "predict",
+        tiny,
+        write_csv("new.csv", [["a refund"], ["a password"]], ["text"]),
+        "-o",
+        "out.csv",
+    )
+    for command in ("calibrate", "evaluate", "update"):
+        assert "a model's answers" in cli(command, tiny, "out.csv").error
+    assert "own answers" in cli("calibrate", tiny, "out.csv", "--label", "guess").error
+    (tmp_path / "out.csv").write_text(
+        (tmp_path / "out.csv").read_text().replace("login", "billing")
+    )
+    assert cli("calibrate", tiny, "out.csv", "--label", "guess").status == 0

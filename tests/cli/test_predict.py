@@ -196,3 +196,20 @@ def test_a_small_file_imports_nothing_needless(model_file, tmp_path):
     assert "Answered" in ran.stderr
     heavy = {"sklearn", "pandas", "pyarrow", "distributed", "fastapi", "jinja2"}
     assert heavy.isdisjoint(ran.stdout.splitlines()[-1].split())
+
+
+def test_a_document_of_an_input_folder_is_not_replaced(cli, tiny, tmp_path):
+    (tmp_path / "mail").mkdir()
+    (tmp_path / "mail" / "one.csv").write_text("refund")
+    assert "in an input folder" in cli("predict", tiny, "mail", "-o", "mail/one.csv").error
+    assert (tmp_path / "mail" / "one.csv").read_text() == "refund"
+
+
+def test_a_file_named_like_the_pipe_does_not_swallow_it(cli, tiny, tmp_path):
+    assert "cannot be piped" in cli("evaluate", tiny, "tiny.csv", "--report", "-").error
+    (tmp_path / "-").write_text("anything")
+    assert "Answered 1 of 1" in cli("predict", tiny, "-", stdin="text\nrefund\n").err
+
+
+def test_a_column_that_is_named_and_absent_is_pointed_out(cli, tiny):
+    assert "Ignored --id nope" in cli("predict", tiny, "tiny.csv", "--id", "nope").err

@@ -165,3 +165,17 @@ def test_public_files_train_with_all_their_rows(cli, public_files, name, flags, 
     if flags:
         assert flags in cli(*command).error
     assert cli(*command, *flags.split()).json["rows"] == rows
+
+
+def test_training_again_sets_aside_the_corrections_that_it_would_lose(cli, tiny, write_csv):
+    cli("update", tiny, write_csv("fix.csv", [("sue you", "legal"), ("refund is late", "billing")]))
+    assert "held 1 correction " in cli("train", "tiny.csv", "-o", tiny).err
+    assert "correction" not in cli("train", "tiny.csv", "-o", tiny).err
+    assert cli("update", tiny, "tiny.corrections-1.jsonl", "--json").json["pinned"] == 1
+    assert textkin.load(tiny).predict(["sue you"]).prediction == ["legal"]
+
+
+def test_a_failed_look_up_is_no_class_and_joined_labels_get_a_hint(cli, write_csv, four_rows):
+    ran = cli("train", write_csv("t.csv", [*four_rows, ("a", "#N/A"), ("b", "billing;login")]))
+    assert "in 3 classes. Skipped 1 row" in ran.out
+    assert "--label-separator ';'" in ran.err

@@ -34,6 +34,41 @@ def test_an_id_and_a_label_are_enough_to_relabel(cli, tiny, write_csv):
     assert textkin.load(tiny).examples.texts[1] == "refund is late"
 
 
+def test_ids_and_texts_may_come_in_separate_files_or_a_pipe(cli, tiny, write_csv):
+    texts = write_csv("t.csv", [("sue you", "legal")])
+    assert cli("update", tiny, "-", texts, stdin="id,label\n2,login\n").status == 0
+    assert list(labels_by_id(tiny).values()) == ["billing", "login", "login", "login", "legal"]
+
+
+@pytest.mark.parametrize("column", ["1", "ref"])
+def test_the_id_column_of_training_is_found_again(cli, write_csv, four_rows, column):
+    rows = [(f"T-{number}", *row) for number, row in enumerate(four_rows)]
+    cli("train", write_csv("t.csv", rows, ["ref", "text", "label"]), "--id", column)
+    cli("update", "model.kin", write_csv("fix.csv", [("T-0", "login")], ["ref", "label"]))
+    assert list(labels_by_id("model.kin").values()) == ["login", "billing", "login", "login"]
+
+
+@pytest.mark.parametrize(
+    ("label", "outcome"), [("checked", "login"), ("6", "login"), ("2", "billing"), ("x", "billing")]
+)
+def test_a_column_added_to_an_audit_can_hold_the_labels(cli, tiny, label, outcome):
+    audit = "id,text,label,suggested,score,checked\n1,refund my money,billing,legal,1,login\n"
+    assert "own judge" in cli("update", tiny, "-", "--label", "Suggested", stdin=audit).error
+    assert cli("update", tiny, "-", "--label", label, stdin=audit).status == 0
+    assert labels_by_id(tiny)["1"] == outcome
+
+
+def test_an_audit_line_whose_id_is_that_of_a_longer_text_is_a_new_row(cli, tiny):
+    cli("update", tiny, "-", stdin="id,text,label,suggested,score\n1,refund,login,,\n")
+    assert list(labels_by_id(tiny).values()) == ["billing", "billing", "login", "login", "login"]
+
+
+def test_an_audit_of_more_columns_than_the_model_read_finds_its_rows(cli, tiny):
+    audit = 'id,text,label,suggested,score\n1,"Urgent\nrefund my money",login,,\n'
+    cli("update", tiny, "-", stdin=audit)
+    assert list(labels_by_id(tiny).values()) == ["login", "billing", "login", "login"]
+
+
 def test_with_nothing_to_change_it_mends_a_save_that_was_cut_short(cli, tiny, write_csv):
     shutil.copy(tiny, "old")
     cli("update", tiny, write_csv("t.csv", [("sue you", "legal")]))
@@ -55,6 +90,7 @@ def test_the_output_may_be_another_model_or_the_same_one(cli, tiny):
         ("--remove 9", "no example with the id '9'"),
         ("unknown.csv", "no example with the id '9'"),
         ("unlabelled.csv", "looks like the label"),
+        ("blank.csv", "has no labels"),
         ("clash.csv", "belongs to another text"),
         ("--remove 1 --remove 2", "only one class"),
         ("tiny.csv -o tiny.csv", "not the name of a model"),
@@ -65,6 +101,7 @@ def test_bad_input_is_refused_and_harms_no_file(cli, tiny, write_csv, snapshot, 
     write_csv("unknown.csv", [("9", "login")], ["id", "label"])
     write_csv("unlabelled.csv", [("1", "refund my money")], ["id", "text"])
     write_csv("clash.csv", [("1", "something else", "login")], ["id", "text", "label"])
+    write_csv("blank.csv", [("something else", "")])
     before = snapshot()
     assert cause in cli("update", tiny, *arguments.split()).error
     assert snapshot() == before

@@ -117,3 +117,8 @@ def test_giving_the_same_rows_again_keeps_the_promise(tickets, tickets_model):
         tickets_model.update(*tickets).promise(0.95).coverage
         == tickets_model.promise(0.95).coverage
     )
+
+
+def test_a_new_id_cannot_name_two_texts(tiny_rows):
+    with pytest.raises(textkin.InputError, match="belongs to another text"):
+        textkin.train(*tiny_rows).update(["my bill", "my login"], ["a", "b"], ids=["new", "new"])

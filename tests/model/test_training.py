@@ -47,6 +47,7 @@ def test_rows_with_no_text_or_no_label_are_skipped_and_counted(tiny_rows):
         (["a", "b"], ["x", "y"], {"method": "svm:C=0"}, "above 0"),
         (["a", "b"], ["x", "y"], {"ngrams": "3-1"}, "out of range"),
         (["a", "b"], ["x", "y"], {"groups": ["g", "g"]}, "more groups"),
+        (["a", "b"], ["x", "y\ud83d"], {}, "half a character"),
         (["a", "b"], ["x", "y"], {"times": ["soon", "later"]}, "not a time"),
         (["a", "b"], [["x"], ["y"]], {"method": "knn"}, "one label a row"),
         (["a", "b"], ["x", "y"], {"min_df": 3}, "No term is left"),
@@ -123,6 +124,13 @@ def test_groups_keep_a_customers_own_words_out_of_the_estimate(invent):
 
 def test_with_times_only_the_latest_rows_are_held_out(invent):
     model = textkin.train(*invent(200), times=range(200, 0, -1))
+    assert {int(name) for name in model.estimate.examples.ids} <= set(range(1, 51))
+    assert model.estimate.rows > 40
+
+
+def test_with_times_and_groups_the_latest_rows_are_judged_by_other_groups(invent):
+    groups = [row % 20 for row in range(200)]
+    model = textkin.train(*invent(200), times=range(200, 0, -1), groups=groups)
     assert {int(name) for name in model.estimate.examples.ids} <= set(range(1, 51))
     assert model.estimate.rows > 40
 

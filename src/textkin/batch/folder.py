@@ -12,6 +12,8 @@ from textkin import __version__, progress
 from textkin.batch.paths import clear_drafts, refuse_overwrites
 from textkin.batch.record import identity, open_record
 from textkin.batch.shard import Job, Shard, Tally, label_shard
+from textkin.data.columns import answer_columns
+from textkin.data.tables import open_table
 from textkin.data.writers import output_name
 from textkin.errors import InputError, TextkinError
 from textkin.model.model import Model
@@ -74,6 +76,10 @@ def label_folder(
         outputs = _place(_names(model, job, pending, summary), folder, earlier, summary)
         every_output = [*outputs.values(), *earlier.values()]
         refuse_overwrites(every_output, [*inputs, *protected])
+        for source in [s for s in outputs if outputs[s] != earlier.get(os.path.abspath(s))]:
+            if _is_foreign(outputs[source]):
+                fault = f"{outputs.pop(source)} is not textkin's. Move it, or use another folder."
+                summary.fail(source, InputError(fault))
         for parent in {output.parent for output in outputs.values()}:
             with suppress(OSError):  # Writing says why it could not be made.
                 parent.mkdir(parents=True, exist_ok=True)
@@ -104,6 +110,15 @@ def _names(model: Model, job: Job, inputs: Sequence[str], summary: Summary) -> d
         except Exception as error:
             summary.fail(source, error)
     return names
+
+
+def _is_foreign(path: Path) -> bool:
+    """Whether a file that the record does not list holds anything but labelled rows."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with suppress(InputError):
+        return not answer_columns(open_table(path).columns)
+    return True
 
 
 def _place(

@@ -49,9 +49,11 @@ def refuse_overwrites(outputs: Iterable[Path], protected: Iterable[str | Path]) 
     for path in protected:
         with suppress(OSError):
             by_inode.setdefault(_status(path).st_ino, []).append(path)
-    for output in outputs:
-        if os.path.isfile(output):
-            refuse_overwrite(output, by_inode.get(output.stat().st_ino, ()))
+    for output in filter(os.path.isfile, outputs):
+        refuse_overwrite(output, by_inode.get(output.stat().st_ino, ()))
+        for folder in output.resolve().parents:
+            if any(map(folder.samefile, by_inode.get(folder.stat().st_ino, ()))):
+                raise InputError(f"{output} lies in an input folder. Choose a place outside it.")
 
 
 def refuse_appending(protected: Iterable[str | Path]) -> None:

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from textkin import progress
 from textkin.batch.pipes import open_input
 from textkin.data.batches import Batch, ReadOptions, Table
-from textkin.data.columns import ColumnChoice, find_text_columns, texts_of
-from textkin.data.display import listed
+from textkin.data.columns import ColumnChoice, find_text_columns, resolve_column, texts_of
+from textkin.data.display import excerpt, listed
 from textkin.data.writers import Writer, open_writer, output_format
 from textkin.errors import InputError
 from textkin.model.drift import Drift
@@ -120,6 +120,12 @@ def _open(
     columns = find_text_columns(table, job.columns, trained_on)
     if not job.columns.text and len(table.columns) > 1 and tuple(columns) != trained_on:
         tally.notes[f"Read the text from {listed(columns)}; --text overrides it."] = None
+    for flag, name in (("--label", job.columns.label), ("--id", job.columns.id)):
+        try:
+            if name and table.columns:
+                resolve_column(table, name, flag)
+        except InputError:
+            tally.notes[f"Ignored {flag} {excerpt(name or '')}: there is no such column."] = None
     if alone or not table.rereadable:
         return table, columns
 

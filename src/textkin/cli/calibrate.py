@@ -3,6 +3,7 @@
 from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.process import abandonable
+from textkin.errors import InputError
 
 
 def calibrate(
@@ -28,6 +29,12 @@ def calibrate(
     rows = files.read_rows(data, columns.choice(), reading.options(), old)
     progress.report("Calibrating")
     with abandonable():
+        named_as_answers = rows.label_column in ("prediction", "guess")
+        if named_as_answers and old.evaluate(rows.texts, rows.labels, n_jobs=jobs).accuracy == 1:
+            raise InputError(
+                f"The column '{rows.label_column}' holds this model's own answers, which would "
+                "make its promise false. Put the true labels in a column of their own."
+            )
         model = old.calibrate(rows.texts, rows.labels, jobs, rows.ids)
     used = len(rows.texts) - model.skipped
     headline = f"Calibrated on {counted(used, 'fresh row')}."

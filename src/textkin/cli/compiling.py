@@ -14,7 +14,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not dispatcher.py_func.__module__.startswith("textkin."):
             return
         if dispatcher.stats.cache_path:
-            console.notice("Compiling for this machine. This happens only on the first run.")
+            console.notice(
+                "Compiling for this machine. Each step needs this only on its first run."
+            )
         else:
             console.notice(
                 "Compiling for this machine. To do so only once, "

@@ -1,7 +1,8 @@
 """Reads the rows for `update`: labelled texts, an edited audit, or just ids and labels."""
 
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textkin.cli.files import read_rows
@@ -11,51 +12,68 @@ from textkin.data.names import LABEL_NAMES, is_named
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.labelled import Labelled
+    from textkin.data.labelled import Labelled, Read
     from textkin.model.model import Model
 
 _AUDIT_COLUMNS = {"id", "text", "label", "suggested", "score"}
+_AUDIT_EVIDENCE = {"words", "similar_to", "conflicts_with"}
 _COMPARED = 30_000  # A spreadsheet may have cut a longer text short.
 
 
 def read_corrections(
     data: list[str], choice: ColumnChoice, options: ReadOptions, model: "Model"
 ) -> "Labelled":
-    from textkin.data.tables import open_table
+    return read_rows(data, choice, options, model, partial(_interpret, model))
 
-    if not Path(data[0]).is_file():  # A pipe cannot be looked at first.
-        return read_rows(data, choice, options, model)
+
+def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read") -> "Labelled":
     source = model.trained.source
-    expected = [*choice.named(), *source.text_columns, *filter(None, [source.label_column])]
-    table = open_table(data[0], options, expected=expected, labelled=True)
     if _AUDIT_COLUMNS.issubset(table.columns):
-        if choice.label == "suggested":
-            raise InputError(
-                "Unchecked suggestions would make the model its own judge, and its promise false. "
-                "Correct the column 'label' where you agree, and leave out --label."
-            )
         # Flags that were right for the training file mean nothing here.
-        choice = replace(choice, text=("text",), label="label", id=None)
-        return _with_own_ids(read_rows(data, choice, options, model), model)
-    if by_id := _id_and_label(table, choice, source.label_column):
-        return _by_id_alone(read_rows(data, by_id, options, model), model)
-    return read_rows(data, choice, options, model)
+        own = replace(choice, text=("text",), label=_checked_column(table, choice.label), id="id")
+        rows = _with_own_ids(read(own), model)
+    elif by_id := _id_and_label(table, choice, source.label_column):
+        rows = _with_own_texts(read(by_id), model)
+    else:
+        return read(choice)
+    return replace(rows, text_columns=list(source.text_columns))
+
+
+def _checked_column(table: Table, chosen: str | None) -> str:
+    """`label`, unless the user names a column that they added to the audit."""
+    column = "label"
+    with suppress(InputError):
+        column = resolve_column(table, chosen or column, "--label")
+    if column == "suggested" and not str(chosen).isdecimal():
+        raise InputError(
+            "Unchecked suggestions would make the model its own judge, and its promise false. "
+            "Correct the column 'label' where you agree, and leave out --label."
+        )
+    return "label" if column in _AUDIT_COLUMNS | _AUDIT_EVIDENCE else column
 
 
 def _with_own_ids(rows: "Labelled", model: "Model") -> "Labelled":
     """An audit may name its rows otherwise than training did. Then the texts say which is which."""
-    if rows.ids is None:
-        return rows
     texts = dict(zip(model.examples.ids, model.examples.texts, strict=True))
-    ids_by_text, ids = {text: id for id, text in texts.items()}, []
-    for id, text in zip(rows.ids, rows.texts, strict=True):
-        if id in texts and texts[id].startswith(text[:_COMPARED]):
-            ids.append(id)
-        elif text in ids_by_text or id not in texts:
-            ids.append(ids_by_text.get(text, id))
-        else:
-            return replace(rows, ids=None)
-    return replace(rows, ids=ids)
+    ids_by_text = {text: id for id, text in texts.items()}
+    ids, own_texts = [], []
+    for id, text in zip(rows.ids or (), rows.texts, strict=True):
+        if text in ids_by_text and texts.get(id) != text:
+            id = ids_by_text[text]
+        elif id in texts and not _is_same_row(text, texts[id]):
+            note = (
+                "These ids name other texts in the model, so the rows are matched by their texts."
+            )
+            return replace(rows, ids=None, notes=[*rows.notes, note])
+        ids.append(id)
+        own_texts.append(texts.get(id, text))
+    return replace(rows, ids=ids, texts=own_texts)
+
+
+def _is_same_row(text: str, own: str) -> bool:
+    """Either may have been joined from more columns than the other."""
+    shorter, longer = sorted((f"\n{text[:_COMPARED]}\n", f"\n{own[:_COMPARED]}\n"), key=len)
+    return not text or shorter in longer
 
 
 def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> ColumnChoice | None:
@@ -69,8 +87,8 @@ def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> Colum
     return replace(choice, text=(id,), id=id, label=choice.label or other)
 
 
-def _by_id_alone(rows: "Labelled", model: "Model") -> "Labelled":
-    named = set(filter(None, map(str.strip, rows.texts)))
-    if unknown := named.difference(model.examples.ids):
+def _with_own_texts(rows: "Labelled", model: "Model") -> "Labelled":
+    texts = dict(zip(model.examples.ids, model.examples.texts, strict=True)) | {"": ""}
+    if unknown := set(rows.ids or ()).difference(texts):
         raise InputError(f"The model has no example with the id {min(unknown)!r}. Give its text.")
-    return replace(rows, texts=[""] * len(rows.texts))
+    return replace(rows, texts=[texts[id] for id in rows.ids or ()])

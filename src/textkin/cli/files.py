@@ -14,7 +14,7 @@ from textkin.data.columns import ColumnChoice
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.labelled import Labelled
+    from textkin.data.labelled import Interpret, Labelled
     from textkin.model.model import Model
 
 
@@ -23,7 +23,11 @@ class _AbandonedError(Exception):
 
 
 def read_rows(
-    data: Sequence[str], choice: ColumnChoice, options: ReadOptions, model: "Model | None" = None
+    data: Sequence[str],
+    choice: ColumnChoice,
+    options: ReadOptions,
+    model: "Model | None" = None,
+    interpret: "Interpret | None" = None,
 ) -> "Labelled":
     """With `model`, look first for its columns, and spell the labels as it does."""
     from textkin.data.labelled import read_labelled
@@ -40,6 +44,7 @@ def read_rows(
             label_hint=source.label_column,
             id_hint=source.id_column,
             known_labels=model.classes,
+            interpret=interpret,
         )
     console.notice(*rows.notes)
     return rows
@@ -60,6 +65,8 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path]) 
     """Refuse an output that is an input or another output, or that cannot be written."""
     planned = set()
     for output in filter(None, outputs):
+        if str(output) == "-":
+            raise InputError("A report cannot be piped. Give a name such as report.html.")
         refuse_overwrite(output, inputs)
         with suppress(_AbandonedError), replacing(output) as draft:
             if draft != output and os.path.realpath(output) in planned:

@@ -35,6 +35,8 @@ def terms(
     unit = parse_score(score).count
     dataset = Dataset.read(data, columns.choice(), reading.options(), jobs, **wording.keywords())
     console.notice(*dataset.notes)
+    if wording.sublinear:
+        console.notice("Ignored --sublinear: scores are of plain counts.")
     if dataset.skipped:
         console.notice(f"Skipped {console.counted(dataset.skipped, 'row')} with no text or label.")
     with abandonable():

@@ -60,6 +60,7 @@ def train(
     """Learn categories from labelled texts."""
     import textkin
     from textkin import progress
+    from textkin.cli import pins
     from textkin.model.settings import Settings
     from textkin.model.trained import Source
 
@@ -78,10 +79,14 @@ def train(
             groups=rows.groups,
             times=rows.times,
             source=Source(
-                tuple(rows.text_columns), rows.label_column, columns.label_separator, columns.id
+                tuple(rows.text_columns),
+                rows.label_column,
+                columns.label_separator,
+                columns.id and rows.id_column,
             ),
             n_jobs=jobs,
         )
+    pins.set_aside(output, model)
     written = summary.save(model, output)
     if report and model.estimate:
         from textkin.study.report import write_report

@@ -8,6 +8,7 @@ from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.corrections import read_corrections
 from textkin.cli.process import abandonable
+from textkin.errors import InputError
 
 if TYPE_CHECKING:
     from textkin.model.model import Model
@@ -47,6 +48,10 @@ def update(
     removed = list(dict.fromkeys(remove or ()))
     rows = read_corrections(data, columns.choice(), reading.options(), old) if data else None
     texts, labels, ids = (rows.texts, rows.labels, rows.ids) if rows else ([], [], None)
+    if rows and not any(label is not None for label in labels):
+        raise InputError(
+            f"The column '{rows.label_column}' has no labels. Fill it, or use --label."
+        )
     progress.report("Training")
     with abandonable():
         model = old.update(texts, labels, ids, removed, jobs)

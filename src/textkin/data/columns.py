@@ -126,12 +126,25 @@ def find_label_column(
     if choice.label:
         return resolve_column(table, choice.label, "--label")
     free = [column for column in table.columns if column not in taken]
+    answers = answer_columns(table.columns)
+    free = [column for column in free if column not in answers]
     if hint and table.has_header and (hinted := match_column(table, hint)) in free:
         return str(hinted)
     found = _plausible_labels(free, sample)
+    if answers and not found:
+        raise InputError(
+            f"{table.name} holds a model's answers, and no labels. Add a column of true labels; "
+            "or if you have corrected the answers, name their column with --label."
+        )
     if len(found) != 1:
         raise _unclear(table, "label", found)
     return found[0]
+
+
+def answer_columns(columns: Sequence[str]) -> set[str]:
+    """Those that `predict` added, if the table is its output."""
+    found = {"prediction", "guess", "confidence", "reason"}.intersection(columns)
+    return found if "confidence" in found and found & {"prediction", "guess"} else set()
 
 
 def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:

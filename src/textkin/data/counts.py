@@ -59,7 +59,8 @@ def read_counts(path: str | Path) -> CountCorpus:
 
 def _format_of(path: Path) -> str | None:
     suffix = plain_name(path).suffix.lower()
-    if suffix in _SUFFIXES or not path.is_file() or suffix in (".csv", ".tsv", ".jsonl", ".json"):
+    is_pipe = str(path) == "-" or not path.is_file()
+    if suffix in _SUFFIXES or is_pipe or suffix in (".csv", ".tsv", ".jsonl", ".json"):
         return _SUFFIXES.get(suffix)
     try:
         head = (line for line in islice(_lines(path), 500) if line and line[0] not in "#%")

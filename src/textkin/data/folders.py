@@ -68,6 +68,7 @@ def _refuse_other_layouts(folder: Path, files: list[str]) -> None:
         raise InputError(f"{folder} holds no files. Put each class's documents in a subfolder.")
     tables = [file for file in files if _suffix(Path(file)) in _TABLE_SUFFIXES]
     if len(tables) * 2 >= len(files):
+        tables.sort(key=lambda name: "train" not in name)
         raise InputError(
             f"{folder} holds tables, not one document a file. "
             f"Name the tables themselves, such as {folder / tables[0]}."

@@ -1,8 +1,9 @@
 """Reads labelled rows for training, evaluating and correcting."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from hashlib import sha256
 from itertools import compress
 from pathlib import Path
@@ -19,7 +20,7 @@ from textkin.data.columns import (
     texts_of,
 )
 from textkin.data.display import excerpt, listed
-from textkin.data.labels import label_cells, merge_spellings, refuse_text_as_labels
+from textkin.data.labels import label_cells, merge_spellings, refuse_text_as_labels, separator_notes
 from textkin.data.tables import open_table
 from textkin.data.times import parse_times
 from textkin.errors import InputError
@@ -39,7 +40,13 @@ class Labelled:
     times: list[float] | None
     text_columns: list[str]
     label_column: str
+    id_column: str | None
     notes: list[str] = field(default_factory=list)
+
+
+Read = Callable[[ColumnChoice], Labelled]
+Interpret = Callable[[Table, ColumnChoice, Read], Labelled]
+"""Looks at a table, and has it read by the user's choice of columns or by another."""
 
 
 def read_labelled(
@@ -51,18 +58,17 @@ def read_labelled(
     label_hint: str | None = None,
     id_hint: str | None = None,
     known_labels: Sequence[Any] = (),
+    interpret: Interpret | None = None,
 ) -> Labelled:
     """Read the sources one after another. The hints and known labels are a saved model's."""
     parts: list[Labelled] = []
     for source in [sources] if isinstance(sources, str | Path) else sources:
         expected = [*choice.named(), *text_hint, *filter(None, [label_hint])]
         table = open_table(source, options, expected=expected, labelled=True)
-        hinted = choice.id is None and id_hint in table.columns
-        parts.append(
-            _read_table(
-                table, replace(choice, id=id_hint) if hinted else choice, text_hint, label_hint
-            )
-        )
+        hinted = choice.id is None and table.has_header and id_hint in table.columns
+        own = replace(choice, id=id_hint) if hinted else choice
+        read = partial(_read_table, table, text_hint=text_hint, label_hint=label_hint)
+        parts.append(interpret(table, own, read) if interpret else read(own))
         text_hint, label_hint = parts[0].text_columns, parts[0].label_column
     if not parts:
         raise InputError("No data was given. Name a file of labelled texts.")
@@ -76,7 +82,8 @@ def read_labelled(
     )
     where = f"The label column '{excerpt(whole.label_column)}'"
     refuse_text_as_labels(labels, whole.texts, known_labels, where, choice.label is not None)
-    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(whole.notes + merges)))
+    notes = whole.notes + merges + separator_notes(labels)
+    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(notes)))
     return _with_checked_ids(whole, chosen=choice.id is not None)
 
 
@@ -113,7 +120,8 @@ def _read_table(
             "Check --text and --label."
         )
     if not (choice.text and choice.label):
-        table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.")
+        ids = f" Id column: {excerpt(id_column)}." if id_column else ""
+        table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.{ids}")
     texts = [text for batch in batches for text in texts_of(batch, text_columns)]
     cells = [cell for batch in batches for cell in batch.cells(label)]
     if label in cells:  # Files joined end to end repeat their header, which is no class.
@@ -133,6 +141,7 @@ def _read_table(
         times=parse_times(times, f"Column '{time}' of {table.name}") if times else None,
         text_columns=text_columns,
         label_column=label,
+        id_column=id_column,
         notes=table.notes,
     )
 

@@ -5,6 +5,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from textkin.data.cells import text_of
@@ -15,8 +16,8 @@ from textkin.errors import InputError
 
 Cell = str | list[str] | None
 
-# What programs write for a missing number. "NA" and "None" are real labels.
-_MISSING = frozenset({"", "nan", "NaN"})
+# What programs write for a missing number or a failed look-up. "NA" and "None" are real labels.
+_MISSING = frozenset({"", "nan", "NaN", "#N/A", "#REF!", "#VALUE!", "#NAME?"})
 
 
 def label_cells(cells: list[Any], separator: str | None) -> list[Cell]:
@@ -111,6 +112,20 @@ def _spellings_of(label: Any) -> list[str]:
     if isinstance(label, int | float) and not isinstance(label, bool) and label % 1 == 0:
         return [str(int(label)), f"{int(label)}.0"]
     return [str(label), f"{label}.0"] if str(label).isdecimal() else [str(label)]
+
+
+def separator_notes(labels: list[Any]) -> list[str]:
+    """Point out a label that seems to be several of the others, in one cell.
+
+    >>> separator_notes(["bug", "billing", "bug; billing"])
+    ["'bug; billing' is read as one label. If it is several, add --label-separator ';'."]
+    """
+    classes = dict.fromkeys(label for label in labels if type(label) is str)
+    for label, mark in product(classes, ";|,"):
+        if mark in label and all(part.strip() in classes for part in label.split(mark)):
+            fix = f"If it is several, add --label-separator '{mark}'."
+            return [f"'{excerpt(label)}' is read as one label. {fix}"]
+    return []
 
 
 def refuse_text_as_labels(

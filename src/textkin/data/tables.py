@@ -53,6 +53,8 @@ def open_table(
         )
     opened = Source(source, options.encoding)
     format = options.format or _format_of(opened)
+    if options.sheet and format not in ("xlsx", "ods"):
+        opened.notes.append(f"Ignored --sheet: {opened.name} is not a workbook.")
     if format in ("xlsx", "ods"):
         from textkin.data.workbooks import read_workbook
 

@@ -18,11 +18,10 @@ def correct(old: Examples, given: Examples, named: bool, remove: Iterable[str]) 
     """
     ever_used, old = old.ids, _without(old, set(remove))
     given = in_form_of(old.multilabel, given)
-    texts = dict(zip(old.ids, old.texts, strict=True))
     if named:
-        given = replace(
-            given, texts=[_text_of(*row, texts) for row in zip(given.ids, given.texts, strict=True)]
-        )
+        texts = dict(zip(old.ids, old.texts, strict=True))
+        rows = zip(given.ids, given.texts, strict=True)
+        given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows])
     given = given.with_text()
     old_prints, new_prints = _fingerprints(old.texts), _fingerprints(given.texts)
     pins: dict[int, Label] = dict(zip(new_prints, given.labels, strict=True))
@@ -93,7 +92,9 @@ def _without(examples: Examples, ids: set[str]) -> Examples:
 def _text_of(name: str, text: str, texts: dict[str, str]) -> str:
     """The text that a row with this id stands for. An id never overwrites another text."""
     known = texts.get(name)
-    if known is None:
+    if known is None and text.strip():
+        texts[name] = text
+    if known is None or known == text:
         return text
     was_cut = len(text) >= _SPREADSHEET_CELL and known.startswith(text[:_SPREADSHEET_CELL])
     if text.strip() and not was_cut and len(set(_fingerprints([text, known]))) > 1:

@@ -1,5 +1,6 @@
 """The labelled rows that a model is made from."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
 # Users pin the rows that a model gets wrong. If those just left the calibration, the promise
 # would rest on the easy rest. So a pin that only confirms a label is still judged.
 CONFIRMED = {TRAINING: "confirmed training", CALIBRATION: "confirmed calibration"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,9 @@ class Examples:
             )
         if len({type(label) if isinstance(label, str | bool) else Real for label in sizes}) > 1:
             raise InputError("The labels are of several types. Convert them all with str().")
+        for label in sizes:
+            if isinstance(label, str) and _SURROGATE.search(label):
+                raise InputError(f"The label {label!a} holds half a character. Mend or remove it.")
         return [label for label, _ in sizes.most_common()]
 
     def _sizes(self, labels: Sequence[Label]) -> Counter[Label]:

@@ -62,6 +62,17 @@ def examples_path(model: Path) -> Path:
     return model.with_name(model.name.removesuffix(".kin") + ".examples.parquet")
 
 
+def read_roles(path: Path) -> set[str]:
+    """Those that the file's rows have, if it can be read. The texts are left unread."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return set(pq.ParquetFile(path).read(["role"])["role"].unique().to_pylist())
+    except (pa.ArrowException, OSError, KeyError):
+        return set()
+
+
 def write_examples(examples: Examples, recipe: Recipe, path: Path) -> str:
     """Returns the file's checksum."""
     import pyarrow as pa

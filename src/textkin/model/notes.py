@@ -36,7 +36,8 @@ def on_update(old: Trained, new: Trained, rebuilt: bool, pinned: bool) -> list[s
     if pinned:
         notes.append(
             "New and relabelled rows are pinned: their labels are trusted, and they do not "
-            "calibrate. To have more rows support the promise, use train or calibrate."
+            "calibrate. To have more rows support the promise, add them to the training data, "
+            "or use calibrate."
         )
     if new.calibration.fresh:
         return [*notes, "The promise was recomputed on the rows of the last calibration."]
