@@ -23,7 +23,7 @@ def test_rows_are_the_columns_in_order_and_common_ones_are_full(seed, height, wi
 
 
 def test_threads_change_nothing():
-    matrix = Sparse.of(random_matrix(0, 3000, 600))
+    matrix = Sparse.of(random_matrix(0, 9000, 700))
     assert len(matrix.row_ranges(3)) == 3
     np.testing.assert_equal(transposed(matrix, 0.1, n_jobs=3), transposed(matrix, 0.1))
     np.testing.assert_equal(matrix.unit_rows(n_jobs=3), matrix.unit_rows())

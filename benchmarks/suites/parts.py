@@ -17,8 +17,9 @@ SECONDS_FOR_GAIN = 2.0
 STEPS = {
     "Vectorise": "`NgramVectorizer` against `TfidfVectorizer`, on word 1-2-grams",
     "SVM": f"`LinearSVM` against `LinearSVC`, scored on up to {TEST_ROWS:,} test rows",
-    "Search": f"`KNNClassifier` against `sparse_dot_topn`, from indexing to the top {NEIGHBORS} "
-    f"of up to {QUERIES:,} queries",
+    "Search": f"`kneighbors` against `sparse_dot_topn`, for the top {NEIGHBORS} of up to "
+    f"{QUERIES:,} queries",
+    "Index and search": "the same, with `fit` and the peer's transposition counted",
     "Information gain": "`term_scores` against `mutual_info_classif`, on the presence of as many "
     f"of the commonest terms as the peer scores in about {SECONDS_FOR_GAIN:.0f} s",
 }
@@ -72,8 +73,8 @@ def _race_steps(train: Rows, test: Rows) -> tuple[dict[str, Race], Cells]:
     svm, models = _race_svm(matrix, codes)
     accuracies = [Score.of(test.labels, classes[m.predict(test_matrix)]).accuracy for m in models]
     gain, terms = _race_gain(matrix, codes)
-    search = _race_search(matrix, codes, test_matrix[:QUERIES])
-    races = dict(zip(STEPS, [(our_seconds, vectorised.seconds), svm, search, gain], strict=True))
+    searches = _race_search(matrix, codes, test_matrix[:QUERIES])
+    races = dict(zip(STEPS, [(our_seconds, vectorised.seconds), svm, *searches, gain], strict=True))
     return races, {
         "Terms scored": terms,
         "SVM accuracy %": accuracies[0],
@@ -91,7 +92,7 @@ def _race_svm(matrix: Any, codes: Any) -> tuple[Race, list[Any]]:
     return (ours.seconds, theirs.seconds), [ours.result, theirs.result]
 
 
-def _race_search(matrix: Any, codes: Any, queries: Any) -> Race:
+def _race_search(matrix: Any, codes: Any, queries: Any) -> list[Race]:
     from sparse_dot_topn import sp_matmul_topn
 
     import textkin
@@ -99,14 +100,16 @@ def _race_search(matrix: Any, codes: Any, queries: Any) -> Race:
     # The peer works in the precision that it is given, and textkin in single precision.
     matrix, queries = matrix.astype(np.float32), queries.astype(np.float32)
     knn = textkin.KNNClassifier(n_neighbors=NEIGHBORS, n_jobs=THREADS)
-    ours = best_time(lambda: knn.fit(matrix, codes).kneighbors(queries))
+    our_index, their_index = best_time(lambda: knn.fit(matrix, codes)), best_time(matrix.T.tocsr)
+    ours = best_time(lambda: knn.kneighbors(queries))
     theirs = best_time(
-        lambda: sp_matmul_topn(queries, matrix.T.tocsr(), NEIGHBORS, sort=True, n_threads=THREADS)
+        lambda: sp_matmul_topn(queries, their_index.result, NEIGHBORS, sort=True, n_threads=THREADS)
     )
     distances, _ = ours.result
     if not np.allclose((1 - distances).sum(axis=1), np.ravel(theirs.result.sum(axis=1)), atol=1e-3):
         raise RuntimeError("The two searches found neighbours of different similarity.")
-    return ours.seconds, theirs.seconds
+    with_index = ours.seconds + our_index.seconds, theirs.seconds + their_index.seconds
+    return [(ours.seconds, theirs.seconds), with_index]
 
 
 def _race_gain(matrix: Any, codes: Any) -> tuple[Race, int]:

@@ -13,46 +13,70 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
+RUN = 8 * LANES  # As many as the registers can hold while they are summed.
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FLOATS = types.float32[::1]
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, size: int) -> None:
+        super().__init__(f"Vector{size}")
+        self.size = size
+
+    @property
+    def machine(self) -> Any:
+        return ir.VectorType(ir.FloatType(), self.size)
 
 
-_TYPE = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_LANES, _RUN = _VectorType(LANES), _VectorType(RUN)
+register_model(_VectorType)(lambda owner, kind: models.PrimitiveModel(owner, kind, kind.machine))
 
 
-def _address(context: Any, builder: Any, array: Any, place: Any) -> Any:
+def _address(context: Any, builder: Any, kind: _VectorType, array: Any, place: Any) -> Any:
     data = context.make_array(_FLOATS)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [place]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [place]), kind.machine.as_pointer())
 
 
-def _in_every_lane(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def _in_every_lane(builder: Any, kind: _VectorType, value: Any) -> Any:
+    first = builder.insert_element(kind.machine(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.size)(None))
+
+
+def _loading(kind: _VectorType) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, kind, *arguments), typ=kind.machine, align=4)
+
+    return kind(_FLOATS, types.int64), build
 
 
 @_operation
 def load(_: Any, array: Any, place: Any) -> Any:
     """`array[place : place + LANES]`, all of which must exist."""
+    return _loading(_LANES)
 
-    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, *arguments), typ=_VECTOR, align=4)
 
-    return _TYPE(_FLOATS, types.int64), build
+@_operation
+def load_run(_: Any, array: Any, place: Any) -> Any:
+    return _loading(_RUN)
+
+
+@_operation
+def zeros(_: Any) -> Any:
+    return _LANES(), lambda *_: _LANES.machine(None)
+
+
+@_operation
+def zeros_run(_: Any) -> Any:
+    return _RUN(), lambda *_: _RUN.machine(None)
 
 
 @_operation
 def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, *arguments[:2]), align=4)
+        builder.store(arguments[2], _address(context, builder, lanes, *arguments[:2]), align=4)
 
-    return types.none(_FLOATS, types.int64, _TYPE), build
+    return types.none(_FLOATS, types.int64, lanes), build
 
 
 @_operation
@@ -60,10 +84,10 @@ def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
     """`total + scale * lanes`."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        total, scale, lanes = arguments
-        return builder.fadd(total, builder.fmul(_in_every_lane(builder, scale), lanes))
+        scales = _in_every_lane(builder, lanes, arguments[1])
+        return builder.fadd(arguments[0], builder.fmul(scales, arguments[2]))
 
-    return _TYPE(_TYPE, types.float32, _TYPE), build
+    return lanes(lanes, types.float32, lanes), build
 
 
 @_operation
@@ -71,7 +95,7 @@ def maximum(_: Any, some: Any, other: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
-    return _TYPE(_TYPE, _TYPE), build
+    return some(some, some), build
 
 
 @_operation
@@ -79,15 +103,11 @@ def exceeding(_: Any, lanes: Any, threshold: Any) -> Any:
     """A bit for each lane, the first lowest."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        above = builder.fcmp_ordered(">", arguments[0], _in_every_lane(builder, arguments[1]))
-        return builder.zext(builder.bitcast(above, ir.IntType(LANES)), ir.IntType(64))
+        limits = _in_every_lane(builder, lanes, arguments[1])
+        above = builder.fcmp_ordered(">", arguments[0], limits)
+        return builder.zext(builder.bitcast(above, ir.IntType(lanes.size)), ir.IntType(64))
 
-    return types.uint64(_TYPE, types.float32), build
-
-
-@_operation
-def zeros(_: Any) -> Any:
-    return _TYPE(), lambda *_: _VECTOR(None)
+    return types.uint64(lanes, types.float32), build
 
 
 @_operation

@@ -13,7 +13,7 @@ from textkin.simd import prefetch
 from textkin.threads import checkpoint, run_tasks, thread_count
 
 _TINY = np.float32(1e-30)
-_WORTH_A_THREAD = 200_000  # Stored values.
+_WORTH_A_THREAD = 1_000_000  # Stored values.
 
 
 class Sparse(NamedTuple):
@@ -53,7 +53,7 @@ class Sparse(NamedTuple):
         """From a dense array or any SciPy matrix, which is left as it was and may be shared."""
         from scipy.sparse import csr_array
 
-        rows = csr_array(matrix)
+        rows = matrix if getattr(matrix, "format", None) == "csr" else csr_array(matrix)
         columns = np.require(rows.indices, np.int32, ["C", "A", "W"]).view(np.uint32)
         values = np.require(rows.data, np.float32, ["C", "A", "W"])
         shared = cls(rows.indptr.astype(np.int64), columns, values, int(rows.shape[1]))

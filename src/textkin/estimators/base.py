@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
@@ -21,7 +22,8 @@ MATRIX_CHECKS = {
 def finite_rows(X: Any) -> Sparse:
     with np.errstate(over="ignore"):
         rows = Sparse.of(X)
-    assert_all_finite(rows.values, input_name="X")
+    if not np.isfinite(rows.values).all():
+        assert_all_finite(rows.values, input_name="X")  # For its message.
     return rows
 
 
@@ -38,7 +40,11 @@ class MatrixClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any) -> Sparse:
         """Rows to predict, checked against those that were fitted."""
         check_is_fitted(self)
-        return finite_rows(validate_data(self, X, reset=False, **MATRIX_CHECKS))
+        # On a few rows, converting costs more than searching, even with nothing to convert.
+        ready = issparse(X) and X.ndim == 2 and X.dtype.kind == "f" and X.shape[0] > 0
+        return finite_rows(
+            validate_data(self, X, reset=False, skip_check_array=ready, **MATRIX_CHECKS)
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

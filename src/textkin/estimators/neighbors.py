@@ -51,7 +51,7 @@ class _NeighborClassifier(MatrixClassifier):
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     def _decisions(self, X: Any) -> Decisions:
-        queries = self._rows(X).unit_rows()
+        queries = self._rows(X).unit_rows(self.n_jobs)
         return self.rule_.decide(self.memory_, queries, self.n_jobs)
 
     def kneighbors(
@@ -62,7 +62,7 @@ class _NeighborClassifier(MatrixClassifier):
         A row at distance 1 or more is no neighbour: the list is padded with row -1 at distance 1.
         By default there are `n_neighbors`, or 5 for a rule without that parameter.
         """
-        queries = self._rows(X).unit_rows()
+        queries = self._rows(X).unit_rows(self.n_jobs)
         if n_neighbors is None:
             n_neighbors = getattr(self.rule_, "n_neighbors", KNN.n_neighbors)
         k = min(KNN(n_neighbors).reach, self.memory_.targets.height)
