@@ -30,6 +30,24 @@ def test_a_failure_stops_the_other_tasks():
     assert not finished
 
 
+def test_an_inner_call_takes_the_threads_that_fall_idle_and_no_more():
+    both, at_work, most = threading.Barrier(2, timeout=30), [], []
+
+    def inner(number):
+        at_work.append(number)
+        most.append(len(at_work))
+        time.sleep(0.002)
+        at_work.remove(number)
+        return threading.get_ident()
+
+    def outer(count):
+        both.wait()
+        return set(run_tasks(inner, range(count), n_jobs=8))
+
+    assert len(run_tasks(outer, [100, 0], n_jobs=2)[0]) >= 2
+    assert max(most) == 2
+
+
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "two"])
 def test_a_bad_thread_count_is_refused(n_jobs):
     with pytest.raises(InputError, match="number of jobs"):

@@ -120,7 +120,7 @@ class Sparse(NamedTuple):
         return squares
 
     def with_values(self, values: NDArray[np.floating]) -> "Sparse":
-        return self._replace(values=values.astype(np.float32, copy=False))
+        return Sparse(self.starts, self.columns, values.astype(np.float32, copy=False), self.width)
 
     def take(self, rows: NDArray[np.integer]) -> "Sparse":
         rows = rows.astype(np.int64, copy=False)

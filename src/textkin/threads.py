@@ -35,8 +35,8 @@ def thread_count(n_jobs: int | None) -> int:
 
 def checkpoint() -> None:
     """End a long task early once its caller has failed or been interrupted."""
-    abandoned = getattr(_worker, "abandoned", None)
-    if abandoned is not None and abandoned.is_set():
+    team = getattr(_worker, "team", None)
+    if team is not None and team.failures:
         raise CancelledError
 
 
@@ -46,22 +46,27 @@ def run_tasks(
     n_jobs: int | None,
     stage: str | None = None,
 ) -> list[Result]:
-    """`task` of each item, in order. Called from inside another task, it uses no more threads."""
-    pending, turns = list(items), itertools.count()
-    threads = min(thread_count(n_jobs), len(pending))
+    """`task` of each item, in order. Inside another task, it takes only threads that fall idle."""
+    pending, threads = list(items), thread_count(n_jobs)
     results: dict[int, Result] = {}
     report = progress.reporter(stage, len(pending))
 
-    def work() -> None:
-        while (turn := next(turns)) < len(pending):
-            checkpoint()
-            results[turn] = task(pending[turn])
-            report()
+    def run(turn: int) -> None:
+        checkpoint()
+        results[turn] = task(pending[turn])
+        report()
 
-    if threads <= 1 or hasattr(_worker, "abandoned"):
-        work()
+    if threads == 1 or len(pending) <= 1:
+        for turn in range(len(pending)):
+            run(turn)
+    elif hasattr(_worker, "team"):
+        _worker.team.share(run, len(pending))
     else:
-        _share(work, threads)
+        try:
+            _worker.team = _Team(threads)
+            _worker.team.share(run, len(pending))
+        finally:
+            del _worker.team
     return [results[turn] for turn in range(len(pending))]
 
 
@@ -73,29 +78,37 @@ def run_ranges(
     return run_tasks(lambda first: task(first, min(first + step, count)), firsts, n_jobs)
 
 
-def _share(work: Callable[[], None], threads: int) -> None:
-    """The caller works too: it starts at once, and its memory is already mapped."""
-    abandoned = threading.Event()
-    failures: list[BaseException] = []
+class _Team:
+    """The threads of one outermost call. Each that is at work holds a seat, the caller too."""
 
-    def take_part() -> None:
-        _worker.abandoned = abandoned
+    def __init__(self, threads: int) -> None:
+        self._seats = threading.Semaphore(threads - 1)
+        self.failures: list[BaseException] = []
+
+    def share(self, run: Callable[[int], None], count: int) -> None:
+        turns = itertools.count()
+        helpers: list[threading.Thread] = []
+
+        def work() -> None:
+            _worker.team = self
+            try:
+                while (turn := next(turns)) < count:
+                    if turn + 1 < count and self._seats.acquire(blocking=False):
+                        helper = threading.Thread(target=work, name="textkin")
+                        helper.start()
+                        helpers.append(helper)
+                    run(turn)
+            except BaseException as failure:
+                self.failures.append(failure)
+            finally:
+                self._seats.release()
+
         try:
             work()
-        except BaseException as failure:
-            failures.append(failure)
-            abandoned.set()
-        finally:
-            del _worker.abandoned
-
-    helpers = [threading.Thread(target=take_part, name="textkin") for _ in range(threads - 1)]
-    try:
-        for helper in helpers:
-            helper.start()
-        take_part()
-        for helper in helpers:
-            helper.join()
-    finally:
-        abandoned.set()  # For an interrupt that came while the caller was waiting.
-    if failures:
-        raise failures[0]
+            for helper in helpers:
+                helper.join()
+            self._seats.acquire()
+        except BaseException as interrupt:
+            self.failures.append(interrupt)
+        if self.failures:
+            raise self.failures[0]

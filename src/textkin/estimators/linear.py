@@ -44,9 +44,6 @@ class LinearSVM(MatrixClassifier):
         documents, targets = self._training_rows(X, y)
         if targets.width < 2:
             raise InputError(f"y has only one class, {self.classes_[0]}. Add rows of a second one.")
-        if targets.width == 2:
-            second = targets.keep(targets.columns == 1)
-            targets = second._replace(columns=np.zeros_like(second.columns), width=1)
         coefficients, self.intercept_, self.n_iter_ = method.coefficients(
             documents, targets, self.n_jobs
         )

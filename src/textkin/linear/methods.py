@@ -20,6 +20,7 @@ from textkin.threads import run_ranges
 from textkin.transpose import transposed
 
 _FULL_WEIGHTS = 50_000_000  # Past this many, rare terms get weights only for their own classes.
+_BOTH_SIDES = np.array([-1, 1], np.float32)
 
 
 class Linear(NamedTuple):
@@ -72,6 +73,11 @@ class SVM(LinearMethod):
             _check_positive(name, getattr(self, name))
 
     def remember(self, documents: Sparse, targets: Sparse) -> Linear:
+        if targets.width == 2:
+            coefficients, intercept, _ = self.coefficients(documents, targets)
+            weights = Weights.full(documents.width, 2)
+            weights.full_rows()[:] = coefficients * _BOTH_SIDES
+            return Linear(weights, intercept * _BOTH_SIDES)
         if documents.width * targets.width <= _FULL_WEIGHTS:
             weights = Weights.full(documents.width, targets.width)
         else:
@@ -83,13 +89,17 @@ class SVM(LinearMethod):
     def coefficients(
         self, documents: Sparse, targets: Sparse, n_jobs: int | None = None
     ) -> tuple[Floats, Floats, int]:
-        """Terms by classes, the intercepts and the epochs run. Threads share the classes."""
+        """Terms by classes, the intercepts and the epochs run. Threads share the classes.
+
+        Of two classes only the second has a column: the first's would be its negative.
+        """
+        if targets.width == 2:
+            targets = _classes_of(targets, 1, 2)
         width = targets.width
         coefficients, intercepts = np.empty((documents.width, width), "f4"), np.empty(width, "f4")
 
         def fit_block(first: int, last: int) -> int:
-            own = targets.keep((targets.columns >= first) & (targets.columns < last))
-            own = own._replace(columns=own.columns - np.uint32(first), width=last - first)
+            own = _classes_of(targets, first, last)
             weights = Weights.full(documents.width, own.width)
             intercepts[first:last], epochs = self._fit(documents, own, weights)
             coefficients[:, first:last] = weights.full_rows()
@@ -121,6 +131,11 @@ class NaiveBayes(LinearMethod):
         weights = laid_out(sums.with_values(seen), 2 * sums.column_sizes() > targets.width)
         prior = np.log(np.maximum(members.lengths / targets.height, 1e-30))
         return Linear(weights, prior.astype(np.float32), unseen.astype(np.float32))
+
+
+def _classes_of(targets: Sparse, first: int, last: int) -> Sparse:
+    own = targets.keep((targets.columns >= first) & (targets.columns < last))
+    return own._replace(columns=own.columns - np.uint32(first), width=last - first)
 
 
 def _check_positive(name: str, value: float) -> None:

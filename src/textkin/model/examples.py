@@ -71,7 +71,7 @@ class Examples:
         return any(type(label) is list for label in self.labels[:1])
 
     def take(self, rows: Sequence[int]) -> "Examples":
-        return Examples(*([column[row] for row in rows] for column in vars(self).values()))
+        return Examples(*(list(map(column.__getitem__, rows)) for column in vars(self).values()))
 
     def where(self, kept: Sequence[bool] | Mask) -> "Examples":
         return self if np.all(kept) else self.take(np.flatnonzero(kept).tolist())

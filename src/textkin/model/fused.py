@@ -29,7 +29,7 @@ class Panel(NamedTuple):
     least_similarity: float  # A nearest example this close in meaning is evidence by itself.
 
     def doubtful(self, listed: Shortlist) -> Offsets:
-        return np.flatnonzero(margins(listed, self.multilabel) < self.doubt)
+        return (margins(listed, self.multilabel) < self.doubt).nonzero()[0]
 
     def conclude(self, listed: Shortlist, familiarity: Familiarity, ask: Opinions) -> Verdict:
         """Changes `listed`. `ask` gives the opinions on some of its rows."""

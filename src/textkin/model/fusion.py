@@ -26,7 +26,7 @@ _TABLES = 3
 _MEMBER_PRIOR = Prior([4, 0.08, 0.05, 0, 0, 0], [2, 0.1, 0.15, 4, 3, 0.5])
 _LEAST_SVM_WEIGHT = 0.25  # Folds of a few rows can make the members look worse than chance.
 _READING_PRIOR = Prior([1, 0, 0, 0, 0, 1], [0.3] * 6)
-_SCORES = 1_000_000  # Rows times classes scored at a time.
+_SCORES, _ENTRIES = 1_000_000, 100_000  # Scored at a time: rows times classes, and terms.
 _FIXED = 1e-6  # The spread of a weight that is switched off.
 _WIDEST_DOUBT, _MOST_IN_DOUBT = 0.6, 0.08  # A margin, and a share of rows: searches cost time.
 
@@ -56,9 +56,8 @@ def train_fused(
         members = fit_members(task, design, plan.order if fold is None else fold.training)
         if fold is None:
             return members, Voters.of(task, plan.order, members.scales)
-        trial, scales = _try_members(task, members, fold.held_out, size, audit), members.scales
-        del members
-        return trial, Voters.of(task, fold.training, scales)
+        voters = Voters.of(task, fold.training, members.scales)
+        return _try_members(task, members, fold.held_out, size, audit, n_jobs), voters
 
     (members, voters), *tried = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
     progress.report("Calibrating")
@@ -94,12 +93,17 @@ def _scaled(linear: Linear, factor: np.float32) -> Linear:
 
 
 def _try_members(
-    task: Task, members: Members, rows: Offsets, size: int, audit: bool = False
+    task: Task,
+    members: Members,
+    rows: Offsets,
+    size: int,
+    audit: bool = False,
+    n_jobs: int | None = 1,
 ) -> _Trial:
     batch, lexicon = task.batch(rows), members.lexicon
     scales = np.array(_MEMBER_PRIOR.means, np.float32)[:_TABLES]  # So that pruning is fair to each.
     needed = (batch.counts.terms.column_sizes() > 0) & (lexicon.masses > 0)
-    tables = members.side_by_side(scales, task.corpus.word_grams, needed)
+    tables = members.side_by_side(scales, task.corpus.word_grams, needed, n_jobs)
 
     def listed(scores: Floats, classes: Ints) -> Floats:
         centre = 0 if task.multilabel else scores.mean(axis=1, keepdims=True)
@@ -127,7 +131,9 @@ def _try_members(
             *lexicon.acquaintance.measure(part.counts.terms, part.strangers),
         )
 
-    return concatenated(run_ranges(score, max(len(rows), 1), 1 + _SCORES // tables.width, 1))
+    pieces = 1 + len(batch.counts.terms.values) // _ENTRIES
+    step = 1 + min(_SCORES // tables.width, len(rows) // pieces)
+    return concatenated(run_ranges(score, max(len(rows), 1), step, n_jobs))
 
 
 def _member_scores(trial: _Trial, readings: Floats) -> Floats:

@@ -67,12 +67,17 @@ class Members(NamedTuple):
 
         return pruned(rows_of, np.sqrt(self.frequencies), self._budget(), n_jobs)
 
-    def side_by_side(self, scales: Floats, grams: Sparse, needed: Mask) -> Weights:
+    def side_by_side(
+        self, scales: Floats, grams: Sparse, needed: Mask, n_jobs: int | None
+    ) -> Weights:
         """Like `combined`, but each table has classes of its own, and only some terms a row."""
         worth = np.zeros_like(self.frequencies)
         worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
         return pruned(
-            lambda some: np.hstack(self._rows(scales, grams, some)), worth, 2 * self._budget()
+            lambda some: np.hstack(self._rows(scales, grams, some)),
+            worth,
+            2 * self._budget(),
+            n_jobs,
         )
 
     def _rows(self, scales: Floats, grams: Sparse, features: Offsets) -> list[Floats]:

@@ -59,10 +59,14 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     >>> [tokens.spelling(token) for token in range(len(tokens.hashes))]
     ["don't", 'use', 'c++', '.', '我', '的', '猫']
     """
-    folded = [fold(text) for text in texts]
-    sizes = np.fromiter(map(len, folded), np.int64, len(folded))
     # A space ends every text, and one more lets the kernel look ahead without a bounds test.
-    text = np.frombuffer(bytearray(b" ").join([*folded, b" "]), np.uint8)
+    folded: Sequence[str | bytes]
+    if all(map(str.isascii, texts)):
+        folded, joined = texts, bytearray(" ".join([*texts, " "]), "ascii")
+    else:
+        folded = pieces = [fold(text) for text in texts]
+        joined = bytearray(b" ").join([*pieces, b" "])
+    text, sizes = np.frombuffer(joined, np.uint8), np.fromiter(map(len, folded), "i8", len(texts))
     starts = np.empty(len(folded) + 1, np.int64)
     hashes = np.empty(len(text), np.uint64)
     begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)

@@ -55,7 +55,7 @@ class Vocabulary(NamedTuple):
 
     @property
     def term_count(self) -> int:
-        return sum(len(level.keys) for level in self.levels)
+        return sum([len(level.keys) for level in self.levels])
 
     @property
     def is_consistent(self) -> bool:
@@ -68,11 +68,11 @@ class Vocabulary(NamedTuple):
         for table in self.levels[1:]:
             levels.append(table.find(phrase_keys(tokens.starts, levels)))
         terms = self.number(levels)
-        unknown = np.flatnonzero(levels[0] < 0)
+        unknown = (levels[0] < 0).nonzero()[0]
         strangers = NO_STRANGERS
         if len(unknown) and self.options.shortest == 1:
             strangers = self._admit(tokens, unknown, terms[0])
-        counts = Counts.of(tokens.starts, terms, self.term_count + strangers.grams.height)
+        counts = Counts.of(tokens.starts, terms, self.term_count + len(strangers.punctuation))
         return Reading(tokens, terms, counts, strangers, every_token.fingerprints())
 
     def number(self, levels: Sequence[Ints]) -> Ints:
