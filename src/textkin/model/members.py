@@ -25,7 +25,7 @@ from textkin.text.tfidf import inverse_frequencies
 from textkin.transpose import transposed
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
-_PHRASE_SCALE, _GRAM_SCALE = 0.8, 1.5
+_PHRASE_SCALE, _GRAM_SCALE, _DIVERGENCE_POWER = 0.8, 1.5, 0.7
 _COST, _BALANCE, _BIAS_GAIN, _EPOCHS = 0.5, 0.3, 0.1, 5
 _MANY_ROWS, _EPOCHS_WITH_MANY = 100_000, 3
 _COST_APART, _BALANCE_APART = 1.0, 0.6  # With several labels, each stands against the rest.
@@ -178,7 +178,7 @@ def _fit_bayes(
 def _weigh_features(
     task: Task, design: Design, rows: Offsets, seen: Sparse
 ) -> tuple[Floats, Floats, Floats]:
-    """Each feature's document frequency, idf, and divergence from the classes' usual shares.
+    """Each feature's document frequency, idf, and damped divergence from the classes' usual shares.
 
     A gram counts once for each distinct word of a text that has it.
     """
@@ -190,7 +190,7 @@ def _weigh_features(
         of_terms[:] = design.terms.take(rows).column_sizes()
     of_terms *= task.usable_terms(rows, of_terms)
     idf = inverse_frequencies(np.minimum(totals, len(rows)), len(rows), smooth=True)
-    return totals, idf, np.maximum(divergence, 1e-4).astype(np.float32)
+    return totals, idf, np.maximum(divergence, 1e-4).astype(np.float32) ** _DIVERGENCE_POWER
 
 
 @kernel
