@@ -1,6 +1,9 @@
+import gc
 import threading
 import time
+import weakref
 
+import numpy as np
 import pytest
 
 from textkin import InputError
@@ -46,6 +49,15 @@ def test_an_inner_call_takes_the_threads_that_fall_idle_and_no_more():
 
     assert len(run_tasks(outer, [100, 0], n_jobs=2)[0]) >= 2
     assert max(most) == 2
+
+
+def test_results_are_freed_without_the_cycle_collector():
+    gc.disable()
+    try:
+        result = weakref.ref(run_tasks(np.zeros, [1, 2, 3], n_jobs=2)[0])
+        assert result() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "two"])

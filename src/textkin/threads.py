@@ -7,7 +7,7 @@ Threads live for one call, which keeps them safe after a fork and under concurre
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from numbers import Integral
 from typing import TypeVar
@@ -86,25 +86,9 @@ class _Team:
         self.failures: list[BaseException] = []
 
     def share(self, run: Callable[[int], None], count: int) -> None:
-        turns = itertools.count()
         helpers: list[threading.Thread] = []
-
-        def work() -> None:
-            _worker.team = self
-            try:
-                while (turn := next(turns)) < count:
-                    if turn + 1 < count and self._seats.acquire(blocking=False):
-                        helper = threading.Thread(target=work, name="textkin")
-                        helper.start()
-                        helpers.append(helper)
-                    run(turn)
-            except BaseException as failure:
-                self.failures.append(failure)
-            finally:
-                self._seats.release()
-
         try:
-            work()
+            self._work(run, itertools.count(), count, helpers)
             for helper in helpers:
                 helper.join()
             self._seats.acquire()
@@ -112,3 +96,23 @@ class _Team:
             self.failures.append(interrupt)
         if self.failures:
             raise self.failures[0]
+
+    def _work(
+        self,
+        run: Callable[[int], None],
+        turns: Iterator[int],
+        count: int,
+        helpers: list[threading.Thread],
+    ) -> None:
+        _worker.team = self
+        try:
+            while (turn := next(turns)) < count:
+                if turn + 1 < count and self._seats.acquire(blocking=False):
+                    helper = threading.Thread(target=self._work, args=(run, turns, count, helpers))
+                    helper.start()
+                    helpers.append(helper)
+                run(turn)
+        except BaseException as failure:
+            self.failures.append(failure)
+        finally:
+            self._seats.release()

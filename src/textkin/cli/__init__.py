@@ -14,6 +14,8 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching Numba's modules for cycles, as they load and at exit, is a quarter of a short run.
     gc.set_threshold(200_000)
+    # A thread that comes back from a kernel must not wait long for one that reads or writes.
+    sys.setswitchinterval(0.0002)
     with process.owned():
         status = run(sys.argv[1:])
     gc.freeze()

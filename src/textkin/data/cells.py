@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from textkin.data.limits import too_deep
@@ -16,6 +17,7 @@ DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[T ,]+\d[\w:.+ -]*)?")
 # Apostrophes are part of the pattern so that a cell which looks guarded is guarded again.
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+@-].)", re.DOTALL)
 _FORMULA_STARTS = frozenset("'=+-@\t\r\n ")
+_FIRST = itemgetter(slice(1))
 
 
 def text_of(cell: Any) -> str:
@@ -78,6 +80,8 @@ def guarded(cells: Sequence[str]) -> list[str]:
     >>> guarded(["=1+1", "-5", "'=1+1"])
     ["'=1+1", '-5', "''=1+1"]
     """
+    if _FORMULA_STARTS.isdisjoint(map(_FIRST, cells)):
+        return list(cells)
     return [
         "'" + cell if cell[:1] in _FORMULA_STARTS and _needs_guard(cell) else cell for cell in cells
     ]
@@ -85,4 +89,6 @@ def guarded(cells: Sequence[str]) -> list[str]:
 
 def unguarded(cells: Sequence[str]) -> list[str]:
     """Undo `guarded`."""
+    if "'" not in map(_FIRST, cells):
+        return list(cells)
     return [cell[1:] if cell[:1] == "'" and _needs_guard(cell) else cell for cell in cells]

@@ -1,5 +1,6 @@
 """One small class for each output format. Each writes an input batch with added columns."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from json.encoder import encode_basestring
@@ -48,14 +49,15 @@ class DelimitedSink:
         self._guard, self._tty = guard, tty
         # Spreadsheets in many countries split a CSV file at semicolons.
         self._also = ";" if guard else delimiter
-        self._write_columns([[name] for name in shape.names])
+        self._write_columns([self._fields([name]) for name in shape.names])
 
     def write(self, batch: Batch, added: Added) -> None:
-        kept = [batch.strings(column) for column in self._shape.kept]
-        self._write_columns([*kept, *map(texts_in, added.values())])
+        kept = [self._fields(batch.strings(column)) for column in self._shape.kept]
+        new = [_spelt(cells, lambda some: self._fields(texts_in(some))) for cells in added.values()]
+        self._write_columns(kept + new)
 
     def _write_columns(self, columns: list[list[str]]) -> None:
-        lines = map(self._delimiter.join, zip(*map(self._fields, columns), strict=True))
+        lines = map(self._delimiter.join, zip(*columns, strict=True))
         if len(columns) == 1:
             lines = map(lambda line: line or '""', lines)  # noqa: C417
         if text := "\n".join(lines):
@@ -105,5 +107,18 @@ class JsonLinesSink:
 
 
 def _fields(name: str, cells: list[Any]) -> list[str]:
-    key = f"{json_of(name)}: "
-    return [key + (encode_basestring(c) if type(c) is str else json_of(c)) for c in cells]
+    def spell(some: list[Any]) -> list[str]:
+        return [encode_basestring(c) if type(c) is str else json_of(c) for c in some]
+
+    return list(map(f"{json_of(name)}: ".__add__, _spelt(cells, spell)))
+
+
+def _spelt(cells: list[Any], spell: Callable[[list[Any]], list[str]]) -> list[str]:
+    """`spell(cells)`, in less time for a column of labels or of plain numbers."""
+    kinds = set(map(type, cells))
+    if kinds == {float} and math.isfinite(sum(cells)):
+        return list(map(repr, cells))
+    if not kinds <= {str, type(None)}:
+        return spell(cells)
+    distinct = list(set(cells))
+    return list(map(dict(zip(distinct, spell(distinct), strict=True)).__getitem__, cells))

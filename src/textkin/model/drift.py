@@ -28,10 +28,11 @@ class Reference(NamedTuple):
         return len(self.samples) == 3
 
     def compare(self, confidence: Floats, measures: Floats) -> "Drift":
+        columns = map(np.sort, _columns(confidence, measures))  # Sorted, they are found sooner.
         ranks = [
             sum(np.searchsorted(sample, column, side).sum() for side in ("left", "right"))
             / max(2 * len(sample), 1)
-            for sample, column in zip(self.samples, _columns(confidence, measures), strict=True)
+            for sample, column in zip(self.samples, columns, strict=True)
         ]
         return Drift(np.array(ranks), len(confidence), min(map(len, self.samples)))
 
