@@ -17,6 +17,7 @@ from textkin.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 _worker = threading.local()
 
@@ -76,6 +77,13 @@ def run_ranges(
     """`task(first, last)` over `range(count)`, cut into pieces of `step`."""
     firsts = range(0, count, step)
     return run_tasks(lambda first: task(first, min(first + step, count)), firsts, n_jobs)
+
+
+def run_both(
+    one: Callable[[], Result], other: Callable[[], Other], n_jobs: int | None
+) -> tuple[Result, Other]:
+    first, second = run_tasks(lambda step: step(), [one, other], n_jobs)
+    return first, second  # type: ignore[return-value]
 
 
 class _Team:

@@ -19,7 +19,7 @@ from textkin.model.voters import Voters
 from textkin.sparse import Sparse
 from textkin.text.emphasis import ALONE
 from textkin.text.familiarity import Familiarity
-from textkin.threads import run_ranges, run_tasks
+from textkin.threads import run_both, run_ranges, run_tasks
 
 # The SVM, balanced and complement naive Bayes; then meaning, an intercept and the class's size.
 _TABLES = 3
@@ -49,33 +49,41 @@ def train_fused(
 
     With `audit`, each held-out row's own class is always listed.
     """
-    design, multilabel = Design.of(task), task.multilabel
+    design, multilabel = Design.of(task, n_jobs), task.multilabel
     size = max(LISTED, int(task.targets.lengths.max()) + LISTED // 2)
 
     def run(fold: Fold | None) -> Any:
         members = fit_members(task, design, plan.order if fold is None else fold.training)
         if fold is None:
-            return members, Voters.of(task, plan.order, members.scales)
+            return members
         voters = Voters.of(task, fold.training, members.scales)
         return _try_members(task, members, fold.held_out, size, audit, n_jobs), voters
 
-    (members, voters), *tried = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
+    members, *tried = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
     progress.report("Calibrating")
     trials = [trial for trial, _ in tried] or [_try_members(task, members, plan.held_out, size)]
     trial = concatenated(trials)
     targets = task.targets.take(plan.held_out)
-    mix, readings = _fit_linear_mix(trial, holds(targets, trial.classes), fair, task, method)
+    mixes, voters = run_both(
+        lambda: _fit_linear_mix(trial, holds(targets, trial.classes), fair, task, method),
+        lambda: Voters.of(task, plan.order, members.scales),
+        n_jobs,
+    )
+    mix, readings = mixes
     logits = mixed(_member_scores(trial, readings), mix)
     unranked = Shortlist(trial.classes, logits, logits)
     listed = unranked.rescored(logits, multilabel)
     listed.logits[:] = -np.sort(-logits)  # Already centred, and over all classes.
 
-    weights = members.combined(mix[:_TABLES], task.corpus.word_grams, n_jobs)
-    words = Linear(weights, mix[0] * members.svm.bias + mixed(_by_class(task), mix[-2:]))
-
     folds = [(fold, fold_voters) for fold, (_, fold_voters) in zip(plan.folds, tried, strict=True)]
     familiarity = Familiarity(trial.measures, trial.evidence)
-    panel, verdict = _fit_panel(task, method, folds, listed, familiarity, targets, fair, n_jobs)
+    weights, concluded = run_both(
+        lambda: members.combined(mix[:_TABLES], task.corpus.word_grams, n_jobs),
+        lambda: _fit_panel(task, method, folds, listed, familiarity, targets, fair, n_jobs),
+        n_jobs,
+    )
+    panel, verdict = concluded
+    words = Linear(weights, mix[0] * members.svm.bias + mixed(_by_class(task), mix[-2:]))
     meaning = members.meaning and _scaled(members.meaning, mix[_TABLES])
     return Fused(members.lexicon, readings, words, meaning, size, voters, panel), verdict
 

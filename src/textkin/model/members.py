@@ -96,8 +96,8 @@ class Design(NamedTuple):
     terms: Sparse  # Rows by terms.
 
     @classmethod
-    def of(cls, task: Task) -> "Design":
-        grams, terms = task.corpus.word_grams, frequency_reading(task.corpus.counts)
+    def of(cls, task: Task, n_jobs: int | None) -> "Design":
+        grams, terms = task.corpus.word_grams, frequency_reading(task.corpus.counts, n_jobs)
         starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
         features = Sparse(
             offsets_of(np.diff(starts) + 1),

@@ -26,6 +26,7 @@ from textkin.sparse import Sparse
 from textkin.text.corpus import Corpus
 from textkin.text.keys import KeyTable
 from textkin.text.vocabulary import NO_STRANGERS
+from textkin.threads import run_both
 
 _REFERENCE_ROWS = 2_000
 
@@ -64,8 +65,14 @@ def fit(
     task = Task(settings, corpus, targets, examples.multilabel, embeddings)
 
     sizes = targets.column_sizes()[targets.columns[targets.starts[:-1]]]
-    kin = find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers())
     pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
+    kin, roster = run_both(
+        lambda: find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers()),
+        lambda: _roster(
+            examples.ids, corpus.fingerprints, targets, pinned, indexed_rows(method, order)
+        ),
+        n_jobs,
+    )
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
     times = np.array(examples.times, np.float64) if dated else None
@@ -101,7 +108,7 @@ def fit(
         gauge,
         answers.calibration(truth, once, fresh=False),
         Reference.of(answers.confidence[once], measures),
-        _roster(examples.ids, corpus.fingerprints, targets, pinned, indexed_rows(method, order)),
+        roster,
     )
     left_empty = 0
     if settings.select or settings.min_df or settings.text.stop_words:

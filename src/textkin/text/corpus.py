@@ -15,7 +15,7 @@ from textkin.text.letters import unfold
 from textkin.text.options import TextOptions
 from textkin.text.tokens import Tokens, tokenize
 from textkin.text.vocabulary import Vocabulary, chunks_of, phrase_keys
-from textkin.threads import run_tasks
+from textkin.threads import run_both, run_tasks
 
 # All grams of the commonest words are kept, to meet their misspellings. Others must be shared.
 _COMMONEST_WORDS = 20_000
@@ -58,16 +58,19 @@ class Corpus(NamedTuple):
         chunks = run_tasks(
             lambda part: _Chunk(part, options), chunks_of(texts, n_jobs), n_jobs, "Reading"
         )
-        levels = [_find_level(chunks, min_words, n_jobs)]
-        spellings = _collect_spellings(chunks, len(levels[0].keys))
-        levels += [_find_level(chunks, min_phrases, n_jobs) for _ in range(options.longest - 1)]
-        gram_table = _find_grams(spellings, n_jobs) if grams else KeyTable.of(np.zeros(0, "u8"))
-        vocabulary = Vocabulary(options, tuple(levels), gram_table)
+        words = _find_level(chunks, min_words, n_jobs)
+        spellings = _collect_spellings(chunks, len(words.keys))
+        phrases, found = run_both(
+            lambda: [_find_level(chunks, min_phrases, n_jobs) for _ in range(options.longest - 1)],
+            lambda: _find_grams(spellings, grams),
+            n_jobs if grams else 1,
+        )
+        gram_table, word_grams = found
+        vocabulary = Vocabulary(options, (words, *phrases), gram_table)
         fingerprints = np.concatenate([chunk.fingerprints for chunk in chunks])
         counts = Counts.stack(
             run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs), n_jobs
         )
-        word_grams = known_grams(*spellings, gram_table)
         return cls(vocabulary, counts, word_grams, spellings, fingerprints)
 
     def numbers(self) -> Mask:
@@ -147,10 +150,15 @@ def _collect_spellings(chunks: list[_Chunk], words: int) -> Spellings:
     return found._replace(text=found.text[:filled].copy())
 
 
-def _find_grams(spellings: Spellings, n_jobs: int | None) -> KeyTable:
-    grams = grams_of(*spellings)
-    commonest = grams.hashes[: grams.starts[: _COMMONEST_WORDS + 1][-1]]
-    return KeyTable.of(frequent_keys(np.r_[grams.hashes, commonest], 2, n_jobs))
+def _find_grams(spellings: Spellings, wanted: bool) -> tuple[KeyTable, Sparse]:
+    """The grams that count, and each word's."""
+    keys = np.zeros(0, np.uint64)
+    if wanted:
+        grams = grams_of(*spellings)
+        commonest = grams.hashes[: grams.starts[: _COMMONEST_WORDS + 1][-1]]
+        keys = frequent_keys(np.r_[grams.hashes, commonest], 2, n_jobs=1)
+    table = KeyTable.of(keys)
+    return table, known_grams(*spellings, table)
 
 
 @kernel

@@ -11,8 +11,9 @@ import numpy as np
 from textkin.arrays import Floats
 from textkin.jit import inlined, kernel
 from textkin.simd import prefetch
-from textkin.sparse import Sparse, entries, look_ahead
+from textkin.sparse import Sparse, entries, look_ahead, span
 from textkin.text.counts import FARTHEST, Counts
+from textkin.threads import run_tasks
 
 READINGS = ("frequency", "presence", "first words", "opening", "ending")
 ALONE = np.eye(len(READINGS), dtype=np.float32)
@@ -43,10 +44,11 @@ def emphasize(counts: Counts, masses: Masses, mix: Floats) -> Sparse:
     return counts.terms.with_values(values)
 
 
-def frequency_reading(counts: Counts) -> Sparse:
+def frequency_reading(counts: Counts, n_jobs: int | None = 1) -> Sparse:
     """The first reading, not yet at length 1. The members are trained on it."""
     values = np.empty(len(counts.terms.values), np.float32)
-    _read_frequencies(counts, values)
+    parts = counts.terms.row_ranges(n_jobs)
+    run_tasks(lambda part: _read_frequencies(counts, *part, values), parts, n_jobs)
     return counts.terms.with_values(values)
 
 
@@ -77,8 +79,8 @@ def _frequency(counts: Counts, entry: int) -> np.float32:
 
 
 @kernel
-def _read_frequencies(counts: Counts, out: Floats) -> None:
-    for entry in range(len(out)):
+def _read_frequencies(counts: Counts, first: int, last: int, out: Floats) -> None:
+    for entry in span(counts.terms.starts[first], counts.terms.starts[last]):
         out[entry] = _frequency(counts, entry)
 
 
@@ -113,8 +115,8 @@ def _pick_key_words(counts: Sparse, scales: Floats, terms: int, unknown: float, 
         begin, heaviest, squares = filled, 0.0, 1e-12
         for entry in entries(counts, row):
             term = counts.columns[entry]
-            if len(scales) <= term < terms:
-                continue
+            if len(scales) <= term < terms:  # A row's phrases come after all its words.
+                break
             scale = scales[term] if term < terms else -1.0
             value = _sublinear(counts.values[entry]) * (unknown if scale < 0 else scale)
             squares += value * value
