@@ -10,6 +10,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _compile_lazily(function: Function, **options: Any) -> Function:
     # No fastmath: a reordered sum would make a row's scores depend on memory alignment.
+    # No `_nrt`: kernels allocate nothing, so counting references would only cost time.
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))

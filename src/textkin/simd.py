@@ -1,4 +1,4 @@
-"""Machine operations for kernels: eight floats in one register, prefetching, bit counts.
+"""Machine operations for kernels: floats side by side in registers, prefetching, bit counts.
 
 LLVM does not vectorise a loop over a few classes, nor keep its sums in registers. These
 operations work lane by lane, so they give what the plain loop would, on any CPU.

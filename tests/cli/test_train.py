@@ -175,6 +175,13 @@ def test_training_again_sets_aside_the_corrections_that_it_would_lose(cli, tiny,
     assert textkin.load(tiny).predict(["sue you"]).prediction == ["legal"]
 
 
+def test_a_correction_that_settled_a_conflict_is_set_aside_too(cli, write_csv, four_rows):
+    data = write_csv("t.csv", [*four_rows, ("refund is late", "login")])
+    cli("train", data)
+    cli("update", "model.kin", write_csv("fix.csv", [("refund is late", "billing")]))
+    assert "corrections-1.jsonl" in cli("train", data).err
+
+
 def test_a_failed_look_up_is_no_class_and_joined_labels_get_a_hint(cli, write_csv, four_rows):
     ran = cli("train", write_csv("t.csv", [*four_rows, ("a", "#N/A"), ("b", "billing;login")]))
     assert "in 3 classes. Skipped 1 row" in ran.out

@@ -69,6 +69,17 @@ def test_an_audit_of_more_columns_than_the_model_read_finds_its_rows(cli, tiny):
     assert list(labels_by_id(tiny).values()) == ["login", "billing", "login", "login"]
 
 
+def test_a_line_that_shares_only_a_word_with_the_row_of_its_id_is_new(cli, write_csv, four_rows):
+    cli("train", write_csv("t.csv", [("Thanks", "billing"), *four_rows]))
+    cli(
+        "update",
+        "model.kin",
+        "-",
+        stdin='id,text,label,suggested,score\n1,"Help\nThanks",login,,\n',
+    )
+    assert labels_by_id("model.kin").items() >= {("1", "billing"), ("6", "login")}
+
+
 def test_with_nothing_to_change_it_mends_a_save_that_was_cut_short(cli, tiny, write_csv):
     shutil.copy(tiny, "old")
     cli("update", tiny, write_csv("t.csv", [("sue you", "legal")]))

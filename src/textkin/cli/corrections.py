@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _AUDIT_COLUMNS = {"id", "text", "label", "suggested", "score"}
 _AUDIT_EVIDENCE = {"words", "similar_to", "conflicts_with"}
+_TELLING = 15  # Characters.
 _COMPARED = 30_000  # A spreadsheet may have cut a longer text short.
 
 
@@ -30,7 +31,8 @@ def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read")
     source = model.trained.source
     if _AUDIT_COLUMNS.issubset(table.columns):
         # Flags that were right for the training file mean nothing here.
-        own = replace(choice, text=("text",), label=_checked_column(table, choice.label), id="id")
+        label = _checked_column(table, choice.label, source.label_column)
+        own = replace(choice, text=("text",), label=label, id="id")
         rows = _with_own_ids(read(own), model)
     elif by_id := _id_and_label(table, choice, source.label_column):
         rows = _with_own_texts(read(by_id), model)
@@ -39,7 +41,7 @@ def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read")
     return replace(rows, text_columns=list(source.text_columns))
 
 
-def _checked_column(table: Table, chosen: str | None) -> str:
+def _checked_column(table: Table, chosen: str | None, trained_on: str | None) -> str:
     """`label`, unless the user names a column that they added to the audit."""
     column = "label"
     with suppress(InputError):
@@ -49,31 +51,28 @@ def _checked_column(table: Table, chosen: str | None) -> str:
             "Unchecked suggestions would make the model its own judge, and its promise false. "
             "Correct the column 'label' where you agree, and leave out --label."
         )
-    return "label" if column in _AUDIT_COLUMNS | _AUDIT_EVIDENCE else column
+    return "label" if column in {*_AUDIT_COLUMNS, *_AUDIT_EVIDENCE, trained_on} else column
 
 
 def _with_own_ids(rows: "Labelled", model: "Model") -> "Labelled":
     """An audit may name its rows otherwise than training did. Then the texts say which is which."""
     texts = dict(zip(model.examples.ids, model.examples.texts, strict=True))
     ids_by_text = {text: id for id, text in texts.items()}
-    ids, own_texts = [], []
-    for id, text in zip(rows.ids or (), rows.texts, strict=True):
-        if text in ids_by_text and texts.get(id) != text:
-            id = ids_by_text[text]
-        elif id in texts and not _is_same_row(text, texts[id]):
-            note = (
-                "These ids name other texts in the model, so the rows are matched by their texts."
-            )
-            return replace(rows, ids=None, notes=[*rows.notes, note])
-        ids.append(id)
-        own_texts.append(texts.get(id, text))
-    return replace(rows, ids=ids, texts=own_texts)
+    lines = list(zip(rows.ids or (), rows.texts, strict=True))
+    ids = [id if texts.get(id) == text else ids_by_text.get(text, id) for id, text in lines]
+    own_texts = [texts.get(id, text) for id, text in zip(ids, rows.texts, strict=True)]
+    pairs = zip(rows.texts, own_texts, strict=True)
+    if _are_same_rows([(a[:_COMPARED], b[:_COMPARED]) for a, b in pairs if a not in ("", b)]):
+        return replace(rows, ids=ids, texts=own_texts)
+    note = "These ids name other texts in the model, so the rows are matched by their texts."
+    return replace(rows, ids=None, notes=[*rows.notes, note])
 
 
-def _is_same_row(text: str, own: str) -> bool:
-    """Either may have been joined from more columns than the other."""
-    shorter, longer = sorted((f"\n{text[:_COMPARED]}\n", f"\n{own[:_COMPARED]}\n"), key=len)
-    return not text or shorter in longer
+def _are_same_rows(differing: list[tuple[str, str]]) -> bool:
+    """Either side may be joined from more columns. A shared word or two could be chance."""
+    pairs = [sorted(pair, key=len) for pair in differing]
+    nested = all(f"\n{shorter}\n" in f"\n{longer}\n" for shorter, longer in pairs)
+    return not pairs or (nested and any(len(shorter) >= _TELLING for shorter, _ in pairs))
 
 
 def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> ColumnChoice | None:

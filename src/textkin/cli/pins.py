@@ -2,15 +2,17 @@
 
 import shlex
 import shutil
+from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
 from textkin.cli import console
 from textkin.data.writers import write_rows
 from textkin.errors import ModelFileError
-from textkin.model.examples import CALIBRATION, TRAINING, Examples
+from textkin.model.examples import CALIBRATION, TRAINING, Examples, Label
 from textkin.model.examples_file import examples_path, read_roles
 from textkin.model.model import Model, load
+from textkin.study.findings import label_set
 
 
 def set_aside(path: Path, successor: Model) -> None:
@@ -18,10 +20,11 @@ def set_aside(path: Path, successor: Model) -> None:
     pins, taught = _pins_of(path), successor.examples
     if pins is None:
         return
-    known = set(zip(taught.texts, map(str, taught.labels), strict=True))
-    lost = pins.where(
-        [row not in known for row in zip(pins.texts, map(str, pins.labels), strict=True)]
-    )
+    labels: defaultdict[str, set[frozenset[Label]]] = defaultdict(set)
+    for text, label in zip(taught.texts, taught.labels, strict=True):
+        labels[text].add(label_set(label))
+    rows = zip(pins.texts, pins.labels, strict=True)
+    lost = pins.where([labels[text] != {label_set(label)} for text, label in rows])
     if not len(lost):
         return
     names = (path.with_name(f"{path.stem}.corrections-{number}.jsonl") for number in count(1))

@@ -13,6 +13,8 @@ from textkin.errors import InputError
 
 Sample = Mapping[str, Sequence[str]]
 
+_ANSWERS = {"prediction", "guess", "confidence", "reason"}
+
 
 @dataclass(frozen=True)
 class ColumnChoice:
@@ -127,6 +129,8 @@ def find_label_column(
         return resolve_column(table, choice.label, "--label")
     free = [column for column in table.columns if column not in taken]
     answers = answer_columns(table.columns)
+    if len(answers) < len(_ANSWERS):  # Otherwise a column of the user's would have been renamed.
+        answers.discard(hint or "")
     free = [column for column in free if column not in answers]
     if hint and table.has_header and (hinted := match_column(table, hint)) in free:
         return str(hinted)
@@ -143,7 +147,7 @@ def find_label_column(
 
 def answer_columns(columns: Sequence[str]) -> set[str]:
     """Those that `predict` added, if the table is its output."""
-    found = {"prediction", "guess", "confidence", "reason"}.intersection(columns)
+    found = _ANSWERS.intersection(columns)
     return found if "confidence" in found and found & {"prediction", "guess"} else set()
 
 
