@@ -32,11 +32,18 @@ def test_neighbours_match_the_dense_product(seed, count, width, k):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize(("count", "queries"), [(16384, 20), (33001, 20), (300, 600), (5, 0)])
+@pytest.mark.parametrize(("count", "queries"), [(16384, 20), (33001, 20), (300, 600), (4000, 600), (5, 0)])
 def test_search_is_exact_across_blocks_and_tasks(count, queries, n_jobs):
     rng = np.random.default_rng(count)
     documents = whole_numbers(rng, count, 40)
     assert_matches_the_dense_product(documents, whole_numbers(rng, queries, 40), 30, n_jobs)
+
+
+@pytest.mark.parametrize("count", [1, 63, 64, 65, 128])
+def test_full_rows_may_end_anywhere_in_a_run(count):
+    rng = np.random.default_rng(count)
+    documents = rng.integers(1, 4, (count, 3)).astype(np.float32)
+    assert_matches_the_dense_product(documents, whole_numbers(rng, 70, 3), 64, 1)
 
 
 def test_a_query_gets_the_same_bits_alone_and_in_any_batch():

@@ -67,7 +67,8 @@ class _NeighborClassifier(MatrixClassifier):
             n_neighbors = getattr(self.rule_, "n_neighbors", KNN.n_neighbors)
         k = min(KNN(n_neighbors).reach, self.memory_.targets.height)
         rows, similarities = self.memory_.documents.search(queries, k, self.n_jobs)
-        return (np.maximum(1 - similarities, 0), rows) if return_distance else rows
+        distances = np.subtract(1, similarities, out=similarities)
+        return (distances.clip(0, out=distances), rows) if return_distance else rows
 
 
 class KNNClassifier(_NeighborClassifier):

@@ -13,6 +13,7 @@ from textkin.threads import run_ranges, thread_count
 from textkin.transpose import transposed
 
 _FULL_SHARE = 0.1  # Past this share of documents, a vector loop over all beats a scatter.
+_WORTH = 20_000_000  # Query terms times documents that are worth a thread.
 _TASK = 512  # The most queries in a thread's task.
 
 
@@ -64,7 +65,7 @@ class Index(NamedTuple):
         if count <= GROUP:
             search_range(0, count)
         else:
-            threads = thread_count(n_jobs)
+            threads = min(thread_count(n_jobs), 1 + len(queries.values) * postings.width // _WORTH)
             tasks = threads * -(-count // (threads * _TASK))
-            run_ranges(search_range, count, -(-count // tasks), n_jobs)
+            run_ranges(search_range, count, -(-count // tasks), threads)
         return found
