@@ -10,7 +10,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.corpora import Corpus, by_size
-from benchmarks.measure import TEXTKIN, THREADS, TIMING_RULE, best_time, command_cost, isolated
+from benchmarks.measure import TEXTKIN, THREADS, best_time, command_cost, isolated
 from benchmarks.report import Report
 from benchmarks.systems import SYSTEMS
 
@@ -79,7 +79,10 @@ def _save_models(corpus: Corpus, model: Path, pipeline: Path) -> None:
 
 
 def _threads(corpus: Corpus, report: Report) -> None:
-    report.table(f"{THREADS} threads against one", f"From Python, after a warm-up. {TIMING_RULE}")
+    report.table(
+        f"{THREADS} threads against one",
+        "From Python, after a warm-up. The best of up to five runs counts.",
+    )
     alone, together = (isolated(_seconds_with, jobs, corpus) for jobs in (1, THREADS))
     for step in alone:
         report.row(
@@ -99,8 +102,8 @@ def _seconds_with(jobs: int, corpus: Corpus) -> dict[str, float]:
     train, texts = corpus.train(), corpus.test().texts
     SYSTEMS["textkin"].warm_up(train)
     with threadpool_limits(jobs):
-        training = best_time(lambda: textkin.train(train.texts, train.labels, n_jobs=jobs))
-        prediction = best_time(lambda: training.result.predict(texts, n_jobs=jobs).guess)
+        training = best_time(lambda: textkin.train(train.texts, train.labels, n_jobs=jobs), 10)
+        prediction = best_time(lambda: training.result.predict(texts, n_jobs=jobs).guess, 10)
     return {"train": training.seconds, "predict": prediction.seconds}
 
 

@@ -32,7 +32,9 @@ def test_neighbours_match_the_dense_product(seed, count, width, k):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-@pytest.mark.parametrize(("count", "queries"), [(16384, 20), (33001, 20), (300, 600), (4000, 600), (5, 0)])
+@pytest.mark.parametrize(
+    ("count", "queries"), [(16384, 20), (33001, 20), (300, 600), (4000, 600), (5, 0)]
+)
 def test_search_is_exact_across_blocks_and_tasks(count, queries, n_jobs):
     rng = np.random.default_rng(count)
     documents = whole_numbers(rng, count, 40)

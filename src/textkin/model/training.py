@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin import progress
+from textkin.allocator import return_freed_memory
 from textkin.arrays import Floats, Hashes, Mask, Offsets
 from textkin.errors import InputError
 from textkin.model.answers import Answers, best_cuts, guess, wholly_right
@@ -29,6 +30,7 @@ from textkin.text.vocabulary import NO_STRANGERS
 from textkin.threads import run_both
 
 _REFERENCE_ROWS = 2_000
+_LARGE = 15_000_000  # Counts. With fewer, mapping memory again costs more than keeping it.
 
 
 class Training(NamedTuple):
@@ -57,6 +59,8 @@ def fit(
     _check_trainable(examples, settings, source)
     grams = isinstance(method, Auto) and method.grams and settings.select is None
     corpus = Corpus.read(examples.texts, settings.text, *settings.minimums, grams, n_jobs)
+    if len(corpus.counts.terms.values) > _LARGE:
+        return_freed_memory()
     progress.report("Training")
     order = np.argsort(corpus.fingerprints, kind="stable")
     classes = examples.classes(order)

@@ -16,6 +16,7 @@ SOLO = 4  # A word by itself: emoji, and the characters of scripts without space
 PUNCTUATION = 5
 SPACE = 6
 
+_LONG = 300  # Characters.
 _UNSPACED_SCRIPTS = [
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
@@ -38,6 +39,8 @@ def fold(text: str) -> bytes:
     """UTF-8 in which forms that read alike are alike. Kernels lower ASCII themselves."""
     if text.isascii():
         return text.encode()
+    if len(text) > _LONG and ". " in text:  # One curly quote need not slow the whole text.
+        return b". ".join(map(fold, text.split(". ")))
     return unicodedata.normalize("NFKD", text).casefold().encode(errors="replace")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.allocator import reuse_freed_memory
 from textkin.arrays import Hashes, Ints, Mask, Offsets
 from textkin.jit import kernel
 from textkin.sparse import Sparse
@@ -18,7 +19,6 @@ from textkin.threads import thread_count
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
-_LARGEST_REUSED = 31 << 20
 _ROW_CHARACTERS = 50  # What a row costs beyond its text.
 
 
@@ -112,8 +112,7 @@ def chunks_of(
     rounds = -(-ends[-1] // (_LARGEST_CHUNK * threads))
     count = min(rounds * threads, 1 + ends[-1] // _SMALLEST_CHUNK)
     cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) // count)
-    # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
-    np.empty(_LARGEST_REUSED, np.uint8)
+    reuse_freed_memory()
     bounds = sorted({0, *cuts.tolist(), len(texts)})
     return [texts[first:last] for first, last in pairwise(bounds)]
 

@@ -1,0 +1,19 @@
+"""Two hints for glibc's allocator. With any other they do nothing."""
+
+import ctypes
+from contextlib import suppress
+
+import numpy as np
+
+_LARGEST_REUSED = 31 << 20
+
+
+def reuse_freed_memory() -> None:
+    """Once it has freed a block this large, it keeps a chunk's memory for the next chunk."""
+    np.empty(_LARGEST_REUSED, np.uint8)
+
+
+def return_freed_memory() -> None:
+    """Large arrays are mapped afresh, and so never reuse what many small ones left."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
