@@ -14,7 +14,7 @@ from benchmarks.report import Report
 from benchmarks.scores import Contest, Score, report_contests
 from benchmarks.systems import SYSTEMS, FastText, System, strong_features, write_for_fasttext
 
-COSTS = (0.1, 0.5, 2.5)
+COSTS = (0.1, 0.5, 2.5, 12.5)
 AUTOTUNED = ("epoch", "lr", "dim", "wordNgrams", "minn", "maxn", "bucket")
 
 
