@@ -101,7 +101,7 @@ class Sparse(NamedTuple):
     def column_sizes(self) -> Offsets:
         """How many rows hold each column."""
         sizes = np.zeros(self.width, np.int64)
-        _count_columns(self.columns, sizes)
+        count_columns(self.columns, sizes)
         return sizes
 
     def column_sums(self) -> Floats:
@@ -230,7 +230,7 @@ def _copy_kept(source: Sparse, kept: Mask, out: Sparse) -> None:
 
 
 @kernel
-def _count_columns(columns: Columns, sizes: Offsets) -> None:
+def count_columns(columns: Columns, sizes: Offsets) -> None:
     for column in columns:
         sizes[column] += 1
 

@@ -1,6 +1,6 @@
 """The one way to use several cores.
 
-Work is cut into pieces that do not depend on the thread count, so neither do results.
+No result may depend on how work is cut, and so none depends on the thread count.
 Threads live for one call, which keeps them safe after a fork and under concurrent callers.
 """
 

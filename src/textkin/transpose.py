@@ -5,7 +5,7 @@ import numpy as np
 from textkin.arrays import Offsets
 from textkin.jit import kernel
 from textkin.simd import prefetch
-from textkin.sparse import Sparse, blank, entries, look_ahead, span
+from textkin.sparse import Sparse, blank, count_columns, entries, look_ahead
 from textkin.threads import run_tasks
 
 _MOST_PARTS = 4  # Each has a cursor for every column.
@@ -22,18 +22,13 @@ def transposed(matrix: Sparse, full_share: float = 1.0, n_jobs: int | None = 1) 
     parts = matrix.row_ranges(n_jobs, _MOST_PARTS)
     cursors = np.zeros((len(parts), matrix.width), np.int64)
     numbers = range(len(parts))
-    run_tasks(lambda part: _count(matrix, *parts[part], cursors[part]), numbers, n_jobs)
+    columns = [matrix.columns[matrix.starts[first] : matrix.starts[last]] for first, last in parts]
+    run_tasks(lambda part: count_columns(columns[part], cursors[part]), numbers, n_jobs)
     starts = np.empty(matrix.width + 1, np.int64)
     _allot(cursors, matrix.height, int(full_share * matrix.height), starts)
     turned = blank(starts, matrix.height)
     run_tasks(lambda part: _scatter(matrix, *parts[part], cursors[part], turned), numbers, n_jobs)
     return turned
-
-
-@kernel
-def _count(matrix: Sparse, first: int, last: int, sizes: Offsets) -> None:
-    for entry in span(matrix.starts[first], matrix.starts[last]):
-        sizes[matrix.columns[entry]] += 1
 
 
 @kernel

@@ -62,7 +62,7 @@ def test_familiar_rows_cannot_carry_the_unfamiliar_ones():
     fresh, folds = (
         Calibration.of(confidence, right, 0 * rows, 4000, half) for half in (None, rows % 2 == 0)
     )
-    assert fresh.promise(0.95, 1).coverage > 0.45
+    assert fresh.promise(0.95, 1).coverage > 0.49
     assert folds.promise(0.95, 1).coverage == pytest.approx(1430 / 4000, abs=0.01)
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from textkin import progress
 from textkin.batch.pipes import open_input
 from textkin.data.batches import Batch, ReadOptions, Table
-from textkin.data.columns import ColumnChoice, find_text_columns, resolve_column, texts_of
+from textkin.data.columns import ColumnChoice, find_text_columns, named_column, texts_of
 from textkin.data.display import excerpt, listed
 from textkin.data.writers import Writer, open_writer, output_format
 from textkin.errors import InputError
@@ -121,11 +121,8 @@ def _open(
     if not job.columns.text and len(table.columns) > 1 and tuple(columns) != trained_on:
         tally.notes[f"Read the text from {listed(columns)}; --text overrides it."] = None
     for flag, name in (("--label", job.columns.label), ("--id", job.columns.id)):
-        try:
-            if name and table.columns:
-                resolve_column(table, name, flag)
-        except InputError:
-            tally.notes[f"Ignored {flag} {excerpt(name or '')}: there is no such column."] = None
+        if name and table.columns and named_column(table, name) is None:
+            tally.notes[f"Ignored {flag} {excerpt(name)}: there is no such column."] = None
     if alone or not table.rereadable:
         return table, columns
 

@@ -3,6 +3,7 @@
 from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.process import abandonable
+from textkin.data.columns import GUESS_COLUMNS
 from textkin.errors import InputError
 
 
@@ -29,7 +30,7 @@ def calibrate(
     rows = files.read_rows(data, columns.choice(), reading.options(), old)
     progress.report("Calibrating")
     with abandonable():
-        named_as_answers = rows.label_column in ("prediction", "guess")
+        named_as_answers = rows.label_column in GUESS_COLUMNS
         if named_as_answers and old.evaluate(rows.texts, rows.labels, n_jobs=jobs).accuracy == 1:
             raise InputError(
                 f"The column '{rows.label_column}' holds this model's own answers, which would "

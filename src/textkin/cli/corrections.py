@@ -1,13 +1,12 @@
 """Reads the rows for `update`: labelled texts, an edited audit, or just ids and labels."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textkin.cli.files import read_rows
 from textkin.data.batches import ReadOptions, Table
-from textkin.data.columns import ColumnChoice, find_id_column, resolve_column
+from textkin.data.columns import ColumnChoice, find_id_column, named_column, resolve_column
 from textkin.data.names import LABEL_NAMES, is_named
 from textkin.errors import InputError
 
@@ -43,9 +42,7 @@ def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read")
 
 def _checked_column(table: Table, chosen: str | None, trained_on: str | None) -> str:
     """`label`, unless the user names a column that they added to the audit."""
-    column = "label"
-    with suppress(InputError):
-        column = resolve_column(table, chosen or column, "--label")
+    column = named_column(table, chosen or "label") or "label"
     if column == "suggested" and not str(chosen).isdecimal():
         raise InputError(
             "Unchecked suggestions would make the model its own judge, and its promise false. "
@@ -56,7 +53,7 @@ def _checked_column(table: Table, chosen: str | None, trained_on: str | None) ->
 
 def _with_own_ids(rows: "Labelled", model: "Model") -> "Labelled":
     """An audit may name its rows otherwise than training did. Then the texts say which is which."""
-    texts = dict(zip(model.examples.ids, model.examples.texts, strict=True))
+    texts = model.examples.texts_by_id()
     ids_by_text = {text: id for id, text in texts.items()}
     lines = list(zip(rows.ids or (), rows.texts, strict=True))
     ids = [id if texts.get(id) == text else ids_by_text.get(text, id) for id, text in lines]
@@ -87,7 +84,7 @@ def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> Colum
 
 
 def _with_own_texts(rows: "Labelled", model: "Model") -> "Labelled":
-    texts = dict(zip(model.examples.ids, model.examples.texts, strict=True)) | {"": ""}
+    texts = model.examples.texts_by_id() | {"": ""}
     if unknown := set(rows.ids or ()).difference(texts):
         raise InputError(f"The model has no example with the id {min(unknown)!r}. Give its text.")
     return replace(rows, texts=[texts[id] for id in rows.ids or ()])

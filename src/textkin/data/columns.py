@@ -13,7 +13,8 @@ from textkin.errors import InputError
 
 Sample = Mapping[str, Sequence[str]]
 
-_ANSWERS = {"prediction", "guess", "confidence", "reason"}
+GUESS_COLUMNS = {"prediction", "guess"}
+_ANSWERS = GUESS_COLUMNS | {"confidence", "reason"}
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,16 @@ def match_column(table: Table, name: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def resolve_column(table: Table, name: str, flag: str) -> str:
-    """The column that a flag names."""
+def named_column(table: Table, name: str) -> str | None:
+    """The column of this name or position, if there is one."""
     if name not in table.columns and name.isdecimal() and 1 <= int(name) <= len(table.columns):
         return table.columns[int(name) - 1]
-    if (column := match_column(table, name)) is not None:
+    return match_column(table, name)
+
+
+def resolve_column(table: Table, name: str, flag: str) -> str:
+    """The column that a flag names."""
+    if (column := named_column(table, name)) is not None:
         return column
     fix = f"Give {flag} one of these, or a position from 1."
     if table.format == "lines":
@@ -148,7 +154,7 @@ def find_label_column(
 def answer_columns(columns: Sequence[str]) -> set[str]:
     """Those that `predict` added, if the table is its output."""
     found = _ANSWERS.intersection(columns)
-    return found if "confidence" in found and found & {"prediction", "guess"} else set()
+    return found if "confidence" in found and found & GUESS_COLUMNS else set()
 
 
 def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:

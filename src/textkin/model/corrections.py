@@ -19,7 +19,7 @@ def correct(old: Examples, given: Examples, named: bool, remove: Iterable[str]) 
     ever_used, old = old.ids, _without(old, set(remove))
     given = in_form_of(old.multilabel, given)
     if named:
-        texts = dict(zip(old.ids, old.texts, strict=True))
+        texts = old.texts_by_id()
         rows = zip(given.ids, given.texts, strict=True)
         given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows])
     given = given.with_text()

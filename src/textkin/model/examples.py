@@ -70,6 +70,9 @@ class Examples:
     def multilabel(self) -> bool:
         return any(type(label) is list for label in self.labels[:1])
 
+    def texts_by_id(self) -> dict[str, str]:
+        return dict(zip(self.ids, self.texts, strict=True))
+
     def take(self, rows: Sequence[int]) -> "Examples":
         return Examples(*(list(map(column.__getitem__, rows)) for column in vars(self).values()))
 

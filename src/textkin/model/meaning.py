@@ -65,7 +65,7 @@ class Meaning:
             return Meaning(settings.encoder)
         meaning, fused = self.for_use(), trained.classifier
         if examples and isinstance(fused, Fused) and fused.voters.meanings:
-            texts = dict(zip(examples.ids, examples.texts, strict=True))
+            texts = examples.texts_by_id()
             vectors = fused.voters.meanings.postings.to_dense().T
             names = trained.roster.read_ids()
             meaning._known = {texts[name]: row for name, row in zip(names, vectors, strict=True)}

@@ -205,7 +205,7 @@ class Model:
     @cached_property
     def _texts_by_id(self) -> dict[str, str]:
         with suppress(ModelFileError):
-            return dict(zip(self.examples.ids, self.examples.texts, strict=True))
+            return self.examples.texts_by_id()
         return {}
 
 

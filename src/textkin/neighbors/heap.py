@@ -8,6 +8,7 @@ import numpy as np
 from textkin.arrays import Floats, Ints, Offsets
 from textkin.jit import inlined
 from textkin.simd import RUN, count_bits, exceeding, load_run, maximum, store, zeros_run
+from textkin.sparse import span
 
 # A neighbour is one int64: its similarity's bits above `_LAST_ROW - row`. Larger is nearer.
 _LAST_ROW = 2**31 - 1
@@ -49,7 +50,7 @@ def offer(heap: Offsets, similarity: np.float32, row: int | np.int64) -> None:
 
 @inlined
 def keep_largest(sums: Floats, first_row: int, size: int, heap: Offsets) -> None:
-    for place in range(np.uint64(size), np.uint64(size + SPARE)):
+    for place in span(size, size + SPARE):
         sums[place] = 0
     threshold = _similarity(heap[0])
     if threshold == 0 and len(heap) <= RUN:
@@ -70,7 +71,7 @@ def _first_threshold(sums: Floats, size: int, k: int) -> np.float32:
     for run in range(0, size, RUN):
         largest = maximum(largest, load_run(sums, run))
     store(sums, size + RUN, largest)
-    for place in range(np.uint64(size + RUN), np.uint64(size + 2 * RUN)):
+    for place in span(size + RUN, size + 2 * RUN):
         enough = count_bits(exceeding(largest, sums[place])) >= k
         threshold = max(threshold, sums[place] * np.float32(enough))
     return threshold

@@ -112,7 +112,8 @@ def chunks_of(
     rounds = -(-ends[-1] // (_LARGEST_CHUNK * threads))
     count = min(rounds * threads, 1 + ends[-1] // _SMALLEST_CHUNK)
     cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) // count)
-    reuse_freed_memory()
+    if count > 1:
+        reuse_freed_memory()
     bounds = sorted({0, *cuts.tolist(), len(texts)})
     return [texts[first:last] for first, last in pairwise(bounds)]
 
