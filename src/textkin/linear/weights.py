@@ -1,6 +1,6 @@
 """Features by classes, and the product of rows with them: the inner loop of training and use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from textkin.jit import inlined, kernel
 from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
 from textkin.sparse import Sparse, entries, look_ahead, span
 
-Shorts = NDArray[np.uint16]
+Shorts = np.ndarray[Any, np.dtype[np.uint16]]
 
 
 class Weights(NamedTuple):
