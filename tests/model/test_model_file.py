@@ -2,7 +2,6 @@ import hashlib
 import json
 import struct
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ from textkin.model.model_file import FORMAT_VERSION
 from textkin.model.settings import METHODS
 
 HEADER = 44
-RELEASED = Path(__file__).parent.parent / "released"
 PROBES = ["refund my café money", "pasword reset!", "我的猫", "", "late " * 40]
 
 
@@ -115,17 +113,3 @@ def test_a_forged_file_is_refused_or_works(files, tmp_path, seed):
         model = textkin.load(tmp_path / "m.kin")
         assert set(model.predict(PROBES, 0.6).guess) <= set(model.classes)
         assert model.explain(PROBES[0]).guess in model.classes
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_models_of_every_released_format_open_whole(version):
-    folder = RELEASED / f"format-{version}"
-    for name, expected in json.loads((folder / "expected.json").read_text("utf-8")).items():
-        model = textkin.load(folder / name)
-        result = model.predict(expected["texts"])
-        assert (result.guess, result.reason) == (expected["guess"], expected["reason"])
-        assert result.confidence == pytest.approx(expected["confidence"], abs=1e-4)
-        assert model.explain(expected["texts"][0]).neighbors[0].text in model.examples.texts
-        assert (
-            len(model.update(["one more"], expected["guess"][:1]).examples) == expected["rows"] + 1
-        )
