@@ -15,7 +15,7 @@ SAVED_TOGETHER = 1000
 
 class Remembering:
     def __init__(self, name: str, cache: Path | None) -> None:
-        from textkin.text.encoder import Encoder
+        from textkin.encoder.embedding import Encoder
 
         self._encoder = encoder = Encoder.open(name)
         self.identity, self.address, self.width = encoder.identity, encoder.address, encoder.width

@@ -201,7 +201,7 @@ def _serve_pipeline(path: Path) -> None:
     """textkin's own server, with the pipeline in the model's place and no drift to measure."""
     import numpy as np
 
-    from textkin.model.drift import Drift
+    from textkin.calibration.drift import Drift
     from textkin.server.access import Access
     from textkin.server.run import Service, serve
 

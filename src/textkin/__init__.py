@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textkin.calibration.promise import Promise as Promise
     from textkin.errors import InputError as InputError
     from textkin.errors import MissingExtraError as MissingExtraError
     from textkin.errors import ModelFileError as ModelFileError
@@ -23,9 +24,8 @@ if TYPE_CHECKING:
     from textkin.model.model import load as load
     from textkin.model.model import train as train
     from textkin.model.predictions import Predictions as Predictions
-    from textkin.model.promise import Promise as Promise
-    from textkin.study.audit import Audit as Audit
-    from textkin.study.audit import audit as audit
+    from textkin.study.audit.findings import Audit as Audit
+    from textkin.study.audit.suspects import audit as audit
     from textkin.terms.scores import term_scores as term_scores
 
 __version__ = "0.2.0"
@@ -42,8 +42,9 @@ _EXPORTS = {
     "model.explanation": "Explanation",
     "model.model": "Model load train",
     "model.predictions": "Predictions",
-    "model.promise": "Promise",
-    "study.audit": "Audit audit",
+    "calibration.promise": "Promise",
+    "study.audit.findings": "Audit",
+    "study.audit.suspects": "audit",
     "terms.scores": "term_scores",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from textkin.data.tables import ReadOptions, open_table
+from textkin.data.readers.tables import ReadOptions, open_table
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 import textkin
 from textkin import InputError
-from textkin.text.encoder import Encoder
+from textkin.encoder.embedding import Encoder
 
 UNSEEN = ["the otter", "the curry", "the thunder"]
 TOPICS = ["animals", "food", "weather"]

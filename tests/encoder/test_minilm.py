@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import textkin
-from textkin.text.encoder import Encoder
-from textkin.text.encoder_files import Files
+from textkin.encoder.embedding import Encoder
+from textkin.encoder.files import Files
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 

@@ -8,11 +8,11 @@ from scipy.optimize import minimize
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from textkin.kernels.sparse import Sparse
 from textkin.linear.layout import folded, laid_out, pruned
 from textkin.linear.methods import SVM, NaiveBayes
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply
-from textkin.sparse import Sparse
 
 SEEDS = st.integers(0, 10_000)
 WIDTHS = st.sampled_from([1, 2, 7, 8, 9, 17, 24, 25, 50])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import textkin
-from textkin.model.settings import METHODS
+from textkin.classifiers.settings import METHODS
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import textkin
-from textkin.model.settings import METHODS
+from textkin.classifiers.settings import METHODS
 
 
 def saved_bytes(model, path):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textkin.errors import InputError
+from textkin.kernels.sparse import Sparse
 from textkin.neighbors.index import Index
-from textkin.sparse import Sparse
 
 
 def whole_numbers(rng, rows, columns, low=1):

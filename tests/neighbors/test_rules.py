@@ -10,12 +10,12 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 
 from textkin.errors import InputError
+from textkin.kernels.sparse import Sparse
 from textkin.neighbors.index import Neighbors
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.rules import KNN, NWKNN, RULES, Medoid, TkNN
 from textkin.neighbors.votes import class_votes, nwknn_weights
 from textkin.neighbors.walk import ROUNDING
-from textkin.sparse import Sparse
 from textkin.spec import parse_spec
 from textkin.terms.selection import Selection, restrict
 

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from sklearn.feature_selection import mutual_info_classif
 
 from textkin.errors import InputError
-from textkin.sparse import Sparse
+from textkin.kernels.sparse import Sparse
 from textkin.spec import parse_spec
 from textkin.terms import formulas
 from textkin.terms.scores import SCORES, term_scores

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textkin.errors import InputError
-from textkin.sparse import Sparse
+from textkin.kernels.sparse import Sparse
 from textkin.terms.ranking import best_of_classes
 from textkin.terms.scores import SCORES, term_scores
 from textkin.terms.selection import Selection, choose_each, count_empty, restrict

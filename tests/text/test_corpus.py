@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textkin.text.corpus import Corpus, term_names
-from textkin.text.emphasis import ALONE, Masses, emphasize
 from textkin.text.keys import frequent_keys
 from textkin.text.options import TextOptions
+from textkin.text.views import ALONE, Masses, emphasize
 
 TEXTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=9).map(" ".join), max_size=8)
 

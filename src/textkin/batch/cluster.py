@@ -12,8 +12,8 @@ from textkin import __version__, progress
 from textkin.batch.folder import Outcomes
 from textkin.batch.shard import Job, Shard, Tally, label_shard
 from textkin.errors import InputError, MissingExtraError, TextkinError
+from textkin.kernels.threads import thread_count
 from textkin.model.model import Model
-from textkin.threads import thread_count
 
 try:
     import distributed

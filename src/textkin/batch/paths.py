@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from textkin.data.atomic import refuse_overwrite
+from textkin.data.writers.atomic import refuse_overwrite
 from textkin.errors import InputError
 
 

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from textkin.data.batches import ReadOptions, Table
-from textkin.data.delimited import read_delimited
-from textkin.data.lines import looks_like_fasttext, read_lines
-from textkin.data.records import is_json_line, read_json_lines
-from textkin.data.source import BLOCK_BYTES, Source
-from textkin.data.tables import open_table
+from textkin.data.readers.delimited import read_delimited
+from textkin.data.readers.lines import looks_like_fasttext, read_lines
+from textkin.data.readers.records import is_json_line, read_json_lines
+from textkin.data.readers.source import BLOCK_BYTES, Source
+from textkin.data.readers.tables import open_table
 
 _PATIENCE_MILLISECONDS = 300
 _FULL_PIPE_BYTES = 16_384

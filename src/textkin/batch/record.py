@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from textkin.data.atomic import write_error
+from textkin.data.writers.atomic import write_error
 from textkin.errors import TextkinError
 
 RECORD_NAME = ".textkin-done"

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from textkin import progress
 from textkin.batch.pipes import open_input
+from textkin.calibration.drift import Drift
 from textkin.data.batches import Batch, ReadOptions, Table
-from textkin.data.columns import ColumnChoice, find_text_columns, named_column, texts_of
+from textkin.data.columns.choice import ColumnChoice, find_text_columns, named_column, texts_of
 from textkin.data.display import excerpt, listed
-from textkin.data.writers import Writer, open_writer, output_format
+from textkin.data.writers.output import Writer, open_writer, output_format
 from textkin.errors import InputError
-from textkin.model.drift import Drift
+from textkin.kernels.threads import thread_count
 from textkin.model.model import Model
-from textkin.threads import thread_count
 
 Item = TypeVar("Item")
 

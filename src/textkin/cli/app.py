@@ -13,7 +13,7 @@ from textkin.cli import console
 from textkin.cli.groups import with_groups_spread
 from textkin.errors import TextkinError
 
-# The command NAME is the function NAME in cli/NAME.py. The order is that of --help.
+# The command NAME is the function NAME in cli/commands/NAME.py. The order is that of --help.
 COMMANDS = [
     "train",
     "predict",
@@ -64,7 +64,7 @@ def _dispatch(arguments: list[str]) -> int:
     )
     app.callback()(_textkin)
     for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
-        command = getattr(import_module(f"textkin.cli.{name}"), name)
+        command = getattr(import_module(f"textkin.cli.commands.{name}"), name)
         app.command(name)(with_groups_spread(_announcing_compilation(command)))
     group = typer.main.get_command(app)
     try:

@@ -16,8 +16,8 @@ from typing import Any
 
 from textkin import progress
 from textkin.cli.meter import Meter
-from textkin.data.atomic import write_error
 from textkin.data.display import printable, printable_json
+from textkin.data.writers.atomic import write_error
 
 _UNWRAPPED = 10_000
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from textkin.cli.files import read_rows
 from textkin.data.batches import ReadOptions, Table
-from textkin.data.columns import ColumnChoice, find_id_column, named_column, resolve_column
+from textkin.data.columns.choice import ColumnChoice, find_id_column, named_column, resolve_column
 from textkin.data.names import LABEL_NAMES, is_named
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.labelled import Labelled, Read
+    from textkin.data.columns.labelled import Labelled, Read
     from textkin.model.model import Model
 
 _AUDIT_COLUMNS = {"id", "text", "label", "suggested", "score"}

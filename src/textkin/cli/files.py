@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textkin.cli import console
-from textkin.data.atomic import refuse_overwrite, replacing
 from textkin.data.batches import ReadOptions
-from textkin.data.columns import ColumnChoice
+from textkin.data.columns.choice import ColumnChoice
+from textkin.data.writers.atomic import refuse_overwrite, replacing
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.labelled import Interpret, Labelled
+    from textkin.data.columns.labelled import Interpret, Labelled
     from textkin.model.model import Model
 
 
@@ -30,7 +30,7 @@ def read_rows(
     interpret: "Interpret | None" = None,
 ) -> "Labelled":
     """With `model`, look first for its columns, and spell the labels as it does."""
-    from textkin.data.labelled import read_labelled
+    from textkin.data.columns.labelled import read_labelled
 
     if model is None:
         rows = read_labelled(data, choice, options)
@@ -52,8 +52,8 @@ def read_rows(
 
 def model_files(path: Path) -> list[Path]:
     """A model and its examples. A device, such as /dev/null, has no file beside it."""
-    from textkin.model.examples_file import examples_path
-    from textkin.model.model_file import refuse_foreign
+    from textkin.model.storage.examples_file import examples_path
+    from textkin.model.storage.model_file import refuse_foreign
 
     if str(path) == "-":
         raise InputError("A model is two files, and cannot be piped. Give a name such as m.kin.")

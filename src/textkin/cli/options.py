@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from textkin.data.batches import ReadOptions
-from textkin.data.columns import ColumnChoice
+from textkin.data.columns.choice import ColumnChoice
 
 
 def _string(flag: str, metavar: str, help: str) -> Any:
@@ -121,6 +121,6 @@ class Wording:
         """As `textkin.train` takes them."""
         if self.stop_words in (None, "english"):
             return asdict(self)
-        from textkin.data.source import Source
+        from textkin.data.readers.source import Source
 
         return asdict(self) | {"stop_words": "".join(Source(str(self.stop_words)).text()).split()}

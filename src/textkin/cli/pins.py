@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from textkin.cli import console
-from textkin.data.writers import write_rows
+from textkin.data.writers.output import write_rows
 from textkin.errors import ModelFileError
 from textkin.model.examples import CALIBRATION, TRAINING, Examples, Label
-from textkin.model.examples_file import examples_path, read_roles
 from textkin.model.model import Model, load
-from textkin.study.findings import label_set
+from textkin.model.storage.examples_file import examples_path, read_roles
+from textkin.study.audit.findings import label_set
 
 
 def set_aside(path: Path, successor: Model) -> None:

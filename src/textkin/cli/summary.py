@@ -9,9 +9,9 @@ from textkin.cli.console import counted, percent
 from textkin.cli.files import model_files
 
 if TYPE_CHECKING:
+    from textkin.calibration.promise import Promise
     from textkin.model.evaluation import ClassFigures, Evaluation
     from textkin.model.model import Model
-    from textkin.model.promise import Promise
 
 _PRECISIONS = (0.9, 0.95, 0.99)
 _WEAKEST = 5

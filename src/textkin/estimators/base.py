@@ -9,7 +9,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textkin.sparse import Sparse
+from textkin.kernels.sparse import Sparse
 
 # Checks that copy nothing. `finite_rows` looks at the values, once they are float32.
 MATRIX_CHECKS = {

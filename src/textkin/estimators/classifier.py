@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from textkin.arrays import Doubles
 from textkin.data.values import as_labels
 from textkin.errors import InputError
 from textkin.estimators.texts import TextEstimator
+from textkin.kernels.arrays import Doubles
 from textkin.model.examples import as_targets
 from textkin.model.model import train
 from textkin.model.predictions import Predictions, probabilities

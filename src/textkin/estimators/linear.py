@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textkin.arrays import Floats
 from textkin.errors import InputError
 from textkin.estimators.base import MatrixClassifier
+from textkin.kernels.arrays import Floats
 from textkin.linear.methods import SVM
 
 

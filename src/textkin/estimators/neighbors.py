@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Doubles, Floats, Ints, Mask
 from textkin.estimators.base import MatrixClassifier
+from textkin.kernels.arrays import Doubles, Floats, Ints, Mask
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.rules import KNN, NWKNN, Medoid, Normalize, Rule, TkNN, Weights
 from textkin.neighbors.votes import Decisions

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from textkin.arrays import Mask
 from textkin.estimators.base import MATRIX_CHECKS, finite_rows
+from textkin.kernels.arrays import Mask
 from textkin.terms.inputs import targets_of
 from textkin.terms.selection import DEFAULT_TERMS, Selection, count_empty, restrict
 

@@ -11,16 +11,16 @@ from scipy.sparse import csr_matrix
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from textkin.arrays import Ints, Offsets
 from textkin.data.values import as_texts
 from textkin.errors import InputError
 from textkin.estimators.texts import TextEstimator
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Ints, Offsets
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_ranges, run_tasks
 from textkin.text.corpus import Corpus, Spellings, term_names
 from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
 from textkin.text.tfidf import inverse_frequencies, weigh
 from textkin.text.vocabulary import Vocabulary, chunks_of
-from textkin.threads import run_ranges, run_tasks
 
 _ENTRIES_A_TASK = 100_000
 

@@ -7,8 +7,8 @@ and is taken out so that a class which never had a feature gets zero for it.
 
 import numpy as np
 
-from textkin.arrays import Doubles, Floats
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Doubles, Floats
+from textkin.kernels.sparse import Sparse
 
 
 def multinomial(sums: Sparse, alpha: float, features: int) -> tuple[Floats, Doubles]:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textkin.arrays import Columns, Floats, Mask, Offsets
-from textkin.jit import kernel
+from textkin.kernels.arrays import Columns, Floats, Mask, Offsets
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.threads import run_ranges
 from textkin.linear.weights import Rows, Shorts, Weights, multiply
-from textkin.sparse import Sparse, entries
-from textkin.threads import run_ranges
 
 _BLOCK = 250_000  # Weights handled at a time.
 _SAMPLE = 100_000  # Weights looked at to choose a floor.

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats
 from textkin.errors import InputError
+from textkin.kernels.arrays import Floats
+from textkin.kernels.simd import LANES
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_ranges
+from textkin.kernels.transpose import transposed
 from textkin.linear.bayes import multinomial
 from textkin.linear.layout import laid_out
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply, padded
 from textkin.neighbors.votes import Decisions
-from textkin.simd import LANES
-from textkin.sparse import Sparse
-from textkin.threads import run_ranges
-from textkin.transpose import transposed
 
 _FULL_WEIGHTS = 50_000_000  # Past this many, rare terms get weights only for their own classes.
 _BOTH_SIDES = np.array([-1, 1], np.float32)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Mask, Offsets
-from textkin.jit import inlined, kernel
+from textkin.kernels.arrays import Floats, Mask, Offsets
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.kernels.sparse import Sparse, entries, look_ahead, span
+from textkin.kernels.threads import checkpoint
 from textkin.linear.weights import Listing, Shorts, Weights, list_feature, padded, sum_weights
-from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
-from textkin.sparse import Sparse, entries, look_ahead, span
-from textkin.threads import checkpoint
 
 _WORK_BETWEEN_CHECKS = 200_000_000  # Entries times lanes: a fraction of a second.
 _MOST_RIVALS = 48  # Of one row, in the joint SVM. It keeps memory from growing with the classes.

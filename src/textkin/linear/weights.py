@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Columns, Floats, Mask, Offsets, offsets_of
-from textkin.jit import inlined, kernel
-from textkin.simd import LANES, add_scaled, load, prefetch, store, zeros
-from textkin.sparse import Sparse, entries, look_ahead, span
+from textkin.kernels.arrays import Columns, Floats, Mask, Offsets, offsets_of
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 
 Shorts = np.ndarray[Any, np.dtype[np.uint16]]
 

@@ -1,1 +1,1 @@
-"""Folds, fusion, confidence, evidence and the model file."""
+"""Trains, predicts, explains and corrects."""

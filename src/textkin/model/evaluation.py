@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Doubles, Mask
+from textkin.kernels.arrays import Doubles, Mask
+from textkin.kernels.sparse import Sparse
 from textkin.model.examples import Examples, Label, as_targets
 from textkin.model.predictions import Predictions
-from textkin.sparse import Sparse
 
 _BINS, _RESAMPLES, _Z = 15, 200, 1.96
 

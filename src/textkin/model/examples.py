@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from textkin.arrays import Mask, Offsets
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
 from textkin.errors import InputError
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Mask, Offsets
+from textkin.kernels.sparse import Sparse
 
 Label = Any  # A string, number or truth value. With several labels a row, a list of them.
 

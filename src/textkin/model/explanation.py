@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Doubles, Floats
+from textkin.classifiers.ensemble import Fused
+from textkin.classifiers.scores import Verdict
+from textkin.classifiers.single import Single
+from textkin.classifiers.task import Batch
+from textkin.kernels.arrays import Doubles, Floats
+from textkin.kernels.sparse import Sparse
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows, multiply
 from textkin.model.examples import Label, as_targets
-from textkin.model.fused import Fused
 from textkin.model.predictions import Predictions
-from textkin.model.shortlist import Verdict
-from textkin.model.single import Single
-from textkin.model.task import Batch
 from textkin.model.trained import Trained
 from textkin.neighbors.index import Neighbors
-from textkin.sparse import Sparse
 from textkin.text.vocabulary import Reading
 
 _BLOCK = 2_000  # Terms scored at a time.

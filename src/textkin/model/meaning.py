@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from textkin.arrays import Floats
+from textkin.classifiers.ensemble import Fused
+from textkin.classifiers.settings import Settings
+from textkin.encoder.embedding import Encoder
+from textkin.encoder.files import address_of
 from textkin.errors import InputError
+from textkin.kernels.arrays import Floats
 from textkin.model.examples import Examples
-from textkin.model.fused import Fused
-from textkin.model.settings import Settings
 from textkin.model.trained import Trained
-from textkin.text.encoder import Encoder
-from textkin.text.encoder_files import address_of
 
 
 class Meaning:

@@ -10,20 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from textkin.arrays import taken
+from textkin.calibration.promise import Promise, check_precision
+from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
 from textkin.errors import InputError, ModelFileError
-from textkin.model import corrections, notes, saving
+from textkin.kernels.arrays import taken
+from textkin.model import corrections, notes
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples, Label
-from textkin.model.examples_file import ExamplesFile
 from textkin.model.explanation import Explanation, explain
 from textkin.model.meaning import Meaning
-from textkin.model.model_file import FORMAT_VERSION
 from textkin.model.predictions import Predictions, answer, conclude
-from textkin.model.promise import Promise, check_precision
 from textkin.model.recalibration import recalibrate, retrain
-from textkin.model.settings import Settings
+from textkin.model.storage import saving
+from textkin.model.storage.examples_file import ExamplesFile
+from textkin.model.storage.model_file import FORMAT_VERSION
 from textkin.model.trained import Source, Trained
 from textkin.model.training import Training, fit
 

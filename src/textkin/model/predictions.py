@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from textkin.arrays import Doubles, Ints, Mask, concatenated
-from textkin.model.drift import Drift, Reference
+from textkin.calibration.drift import Drift, Reference
+from textkin.calibration.promise import Promise
+from textkin.kernels.arrays import Doubles, Ints, Mask, concatenated
+from textkin.kernels.threads import run_tasks
 from textkin.model.examples import Label, as_targets
 from textkin.model.meaning import Meaning
-from textkin.model.promise import Promise
 from textkin.model.trained import Outcome, Trained
 from textkin.text.vocabulary import chunks_of
-from textkin.threads import run_tasks
 
 EMPTY = "empty"
 NOTHING_KNOWN = "nothing known"

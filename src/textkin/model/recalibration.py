@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from textkin.arrays import taken
+from textkin.calibration.answers import Answers, wholly_right
+from textkin.calibration.drift import Reference
+from textkin.classifiers.duplicates import first_of_each
+from textkin.classifiers.settings import Settings
 from textkin.errors import InputError
-from textkin.model.answers import Answers, wholly_right
-from textkin.model.drift import Reference
-from textkin.model.duplicates import first_of_each
+from textkin.kernels.arrays import taken
 from textkin.model.examples import CALIBRATION, CONFIRMED, Examples, as_targets
 from textkin.model.meaning import Meaning
 from textkin.model.predictions import answer
-from textkin.model.settings import Settings
 from textkin.model.trained import Source, Trained
 from textkin.model.training import Training, fit
 

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from textkin.arrays import Bytes, Floats, Hashes
+from textkin.calibration.answers import Answers
+from textkin.calibration.confidence import Gauge
+from textkin.calibration.drift import Reference
+from textkin.calibration.promise import Calibration
+from textkin.classifiers.ensemble import Fused
+from textkin.classifiers.settings import Settings
+from textkin.classifiers.single import Single
+from textkin.classifiers.task import Batch, as_rows
 from textkin.errors import ModelFileError
-from textkin.model.answers import Answers
-from textkin.model.confidence import Gauge
-from textkin.model.drift import Reference
+from textkin.kernels.arrays import Bytes, Floats, Hashes
+from textkin.kernels.sparse import Sparse
 from textkin.model.examples import Label
-from textkin.model.fused import Fused
-from textkin.model.promise import Calibration
-from textkin.model.settings import Settings
-from textkin.model.single import Single
-from textkin.model.task import Batch, as_rows
-from textkin.sparse import Sparse
 from textkin.text.keys import KeyTable
 from textkin.text.vocabulary import Reading, Vocabulary
 

@@ -7,27 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin import progress
-from textkin.allocator import return_freed_memory
-from textkin.arrays import Floats, Hashes, Mask, Offsets
+from textkin.calibration.answers import Answers, best_cuts, guess, wholly_right
+from textkin.calibration.confidence import Gauge
+from textkin.calibration.drift import Reference
+from textkin.classifiers.duplicates import Kinship, find_kin, first_of_each
+from textkin.classifiers.ensemble import Fused
+from textkin.classifiers.folds import Plan, plan_folds
+from textkin.classifiers.settings import Auto, Settings, parse_method
+from textkin.classifiers.single import Single, indexed_rows, train_single
+from textkin.classifiers.stacking import train_fused
+from textkin.classifiers.task import Task, as_rows
 from textkin.errors import InputError
-from textkin.model.answers import Answers, best_cuts, guess, wholly_right
-from textkin.model.confidence import Gauge
-from textkin.model.drift import Reference
-from textkin.model.duplicates import Kinship, find_kin, first_of_each
+from textkin.kernels.allocator import return_freed_memory
+from textkin.kernels.arrays import Floats, Hashes, Mask, Offsets
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_both
 from textkin.model.examples import CONFIRMED, TRAINING, Examples, Label, as_targets
-from textkin.model.folds import Plan, plan_folds
-from textkin.model.fused import Fused
-from textkin.model.fusion import train_fused
 from textkin.model.meaning import Meaning
-from textkin.model.settings import Auto, Settings, parse_method
-from textkin.model.single import Single, indexed_rows, train_single
-from textkin.model.task import Task, as_rows
 from textkin.model.trained import Outcome, Roster, Source, Trained
-from textkin.sparse import Sparse
 from textkin.text.corpus import Corpus
 from textkin.text.keys import KeyTable
 from textkin.text.vocabulary import NO_STRANGERS
-from textkin.threads import run_both
 
 _REFERENCE_ROWS = 2_000
 _LARGE = 15_000_000  # Counts. With fewer, mapping memory again costs more than keeping it.

@@ -5,10 +5,10 @@ A heap fills from its leaves, where a key needs no sifting. Its last cell counts
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints, Offsets
-from textkin.jit import inlined
-from textkin.simd import RUN, count_bits, exceeding, load_run, maximum, store, zeros_run
-from textkin.sparse import span
+from textkin.kernels.arrays import Floats, Ints, Offsets
+from textkin.kernels.jit import inlined
+from textkin.kernels.simd import RUN, count_bits, exceeding, load_run, maximum, store, zeros_run
+from textkin.kernels.sparse import span
 
 # A neighbour is one int64: its similarity's bits above `_LAST_ROW - row`. Larger is nearer.
 _LAST_ROW = 2**31 - 1

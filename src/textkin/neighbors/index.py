@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Ints
 from textkin.errors import InputError
+from textkin.kernels.arrays import Floats, Ints
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_ranges, thread_count
+from textkin.kernels.transpose import transposed
 from textkin.neighbors.heap import empty_heaps, unpack
 from textkin.neighbors.scan import GROUP, scan
-from textkin.sparse import Sparse
-from textkin.threads import run_ranges, thread_count
-from textkin.transpose import transposed
 
 _FULL_SHARE = 0.1  # Past this share of documents, a vector loop over all beats a scatter.
 _WORTH = 20_000_000  # Query terms times documents that are worth a thread.

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Doubles, Floats, Offsets
 from textkin.errors import InputError
-from textkin.jit import inlined, kernel
+from textkin.kernels.arrays import Doubles, Floats, Offsets
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.sparse import Sparse, blank, entries
+from textkin.kernels.transpose import transposed
 from textkin.neighbors.index import Index
-from textkin.sparse import Sparse, blank, entries
-from textkin.transpose import transposed
 
 _TIE = 1e-6  # Summed similarities this close, as a share, differ only by rounding.
 

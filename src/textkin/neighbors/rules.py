@@ -8,13 +8,13 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from textkin.arrays import Floats
 from textkin.errors import InputError
+from textkin.kernels.arrays import Floats
+from textkin.kernels.sparse import Sparse
 from textkin.neighbors.index import Neighbors
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.votes import Decisions, class_votes, elect, nwknn_weights
 from textkin.neighbors.walk import FIRST_REACH, ROUNDING, Walk, walk_neighbors
-from textkin.sparse import Sparse
 
 Weights = Literal["uniform", "similarity", "distance"]
 Normalize = Literal["none", "neighbors", "class_size"]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Floats, Offsets
-from textkin.jit import inlined, kernel
+from textkin.kernels.arrays import Floats, Offsets
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.simd import RUN, add_scaled, load_run, prefetch, store, zeros_run
+from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.neighbors.heap import SPARE, keep_largest, offer
-from textkin.simd import RUN, add_scaled, load_run, prefetch, store, zeros_run
-from textkin.sparse import Sparse, entries, look_ahead, span
 
 GROUP = 64  # Queries that share each reading of the full rows.
 _BLOCK = 16384  # Documents summed at a time, so that a query's sums stay in cache. A power of 2.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Floats, Ints, Mask
-from textkin.jit import kernel
+from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse, entries
 from textkin.neighbors.index import Neighbors
-from textkin.sparse import Sparse, entries
 
 
 class Votes(NamedTuple):

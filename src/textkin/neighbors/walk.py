@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Doubles, Floats, Mask, Offsets
-from textkin.jit import inlined, kernel
+from textkin.kernels.arrays import Doubles, Floats, Mask, Offsets
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.threads import run_tasks
 from textkin.neighbors.index import Neighbors
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.votes import Decisions
-from textkin.sparse import Sparse, entries
-from textkin.threads import run_tasks
 
 FIRST_REACH = 32  # Most walks end within this many neighbours.
 ROUNDING = 1e-5  # Two float32 sums of the same products differ by less than this share.

@@ -11,7 +11,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from textkin.model.drift import Drift
+from textkin.calibration.drift import Drift
 from textkin.model.predictions import REASONS
 
 WINDOW_ROWS = 1_000

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from textkin.model.drift import Drift
+from textkin.calibration.drift import Drift
 from textkin.model.model import Model
 from textkin.server import schemas
 from textkin.server.highlights import segments

@@ -16,8 +16,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from textkin import __version__
-from textkin.data.atomic import replacing
 from textkin.data.display import printable
+from textkin.data.writers.atomic import replacing
 
 Point = tuple[float, float]
 

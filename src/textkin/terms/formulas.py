@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textkin.arrays import Doubles
+from textkin.kernels.arrays import Doubles
 from textkin.terms.table import Contingency
 
 Formula = Callable[[Contingency], Doubles]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textkin.errors import InputError
-from textkin.sparse import Sparse
+from textkin.kernels.sparse import Sparse
 
 
 def counts_of(matrix: Any) -> Sparse:

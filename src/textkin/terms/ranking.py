@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Doubles, Offsets, offsets_of
+from textkin.kernels.arrays import Doubles, Offsets, offsets_of
 from textkin.terms.scores import Score
 from textkin.terms.table import Table
 
@@ -38,7 +38,7 @@ def best_of_classes(
 ) -> list[ClassTerms]:
     """For each class, up to `limit` terms that are commoner in it than outside it.
 
-    >>> from textkin.sparse import Sparse
+    >>> from textkin.kernels.sparse import Sparse
     >>> from textkin.terms.scores import SCORES
     >>> counts, targets = Sparse.of([[1, 1, 0], [0, 1, 1]]), Sparse.one_hot(np.arange(2), 2)
     >>> chi2 = SCORES["chi2"]

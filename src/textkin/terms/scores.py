@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from textkin.arrays import Doubles
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Doubles
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_ranges
 from textkin.spec import parse_spec
 from textkin.terms import formulas
 from textkin.terms.formulas import Formula
 from textkin.terms.inputs import counts_of, targets_of
 from textkin.terms.table import Contingency, Count, Table
-from textkin.threads import run_ranges
 
 Scope = Literal["global", "per-class"]
 Reading = Literal["counts", "printed"]

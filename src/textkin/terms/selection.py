@@ -7,9 +7,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.arrays import Offsets
 from textkin.errors import InputError
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Offsets
+from textkin.kernels.sparse import Sparse
 from textkin.spec import parse_spec
 from textkin.terms.ranking import rank_terms
 from textkin.terms.scores import SCORES, Score

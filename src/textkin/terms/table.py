@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Columns, Doubles, Ints, Offsets
 from textkin.errors import InputError
-from textkin.jit import kernel
-from textkin.sparse import Sparse, entries
-from textkin.transpose import transposed
+from textkin.kernels.arrays import Columns, Doubles, Ints, Offsets
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.transpose import transposed
 
 Count = Literal["documents", "occurrences"]
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Bytes, Columns, Hashes, Ints, Mask, offsets_of
-from textkin.jit import kernel
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Mask, offsets_of
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import run_both, run_tasks
 from textkin.text.counts import Counts
 from textkin.text.grams import grams_of, known_grams
 from textkin.text.keys import KeyTable, frequent_keys
@@ -15,7 +16,6 @@ from textkin.text.letters import unfold
 from textkin.text.options import TextOptions
 from textkin.text.tokens import Tokens, tokenize
 from textkin.text.vocabulary import Vocabulary, chunks_of, phrase_keys
-from textkin.threads import run_both, run_tasks
 
 # All grams of the commonest words are kept, to meet their misspellings. Others must be shared.
 _COMMONEST_WORDS = 20_000

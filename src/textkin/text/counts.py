@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Bytes, Columns, Ints, Offsets
-from textkin.jit import kernel
-from textkin.simd import prefetch
-from textkin.sparse import Sparse, entries
+from textkin.kernels.arrays import Bytes, Columns, Ints, Offsets
+from textkin.kernels.jit import kernel
+from textkin.kernels.simd import prefetch
+from textkin.kernels.sparse import Sparse, entries
 
 FARTHEST = 255  # Distances from a text's ends stop here.
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Bytes, Columns, Hashes, Ints, Offsets
-from textkin.jit import kernel
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Offsets
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse
 from textkin.text.keys import KeyTable, find_key
 from textkin.text.letters import ACCENT, SILENT, character_kinds
 from textkin.text.tokens import FNV_BASIS, extend_hash, read_character

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Hashes, Ints
-from textkin.jit import inlined, kernel
-from textkin.simd import prefetch
-from textkin.threads import run_tasks, thread_count
+from textkin.kernels.arrays import Hashes, Ints
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.simd import prefetch
+from textkin.kernels.threads import run_tasks, thread_count
 
 NO_KEY = np.uint64(2**64 - 2)
 """Stands where there is no key. It is never frequent, and so never found."""

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from textkin.arrays import Bytes
+from textkin.kernels.arrays import Bytes
 
 # The kinds up to SILENT continue a word, so one comparison finds a word's end.
 LETTER = 0

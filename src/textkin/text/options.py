@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Hashes
 from textkin.errors import InputError
+from textkin.kernels.arrays import Hashes
 from textkin.text.keys import NO_KEY
 from textkin.text.tokens import Tokens, is_punctuation, tokenize
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from textkin.arrays import Floats, Offsets
-from textkin.sparse import Sparse
+from textkin.kernels.arrays import Floats, Offsets
+from textkin.kernels.sparse import Sparse
 
 
 def inverse_frequencies(

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.arrays import Bytes, Columns, Hashes, Mask, Offsets
-from textkin.jit import inlined, kernel
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Mask, Offsets
+from textkin.kernels.jit import inlined, kernel
 from textkin.text.letters import (
     ACCENT,
     LETTER,

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.allocator import reuse_freed_memory
-from textkin.arrays import Hashes, Ints, Mask, Offsets
-from textkin.jit import kernel
-from textkin.sparse import Sparse
+from textkin.kernels.allocator import reuse_freed_memory
+from textkin.kernels.arrays import Hashes, Ints, Mask, Offsets
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import Sparse
+from textkin.kernels.threads import thread_count
 from textkin.text.counts import Counts
 from textkin.text.grams import known_grams
 from textkin.text.keys import NO_KEY, KeyTable
 from textkin.text.options import TextOptions
 from textkin.text.tokens import Tokens, is_punctuation, tokenize
-from textkin.threads import thread_count
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000

@@ -1,0 +1,1 @@
+"""Turns scores into confidence, a precision promise, and evidence of drift."""

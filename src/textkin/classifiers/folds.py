@@ -1,0 +1,95 @@
+"""Chooses the rows that are held out to fuse the members and calibrate the confidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.classifiers.duplicates import Kinship, first_of_each, join
+from textkin.errors import InputError
+from textkin.kernels.arrays import Columns, Doubles, Mask, Offsets
+from textkin.kernels.sparse import Sparse
+
+FOLDS = 5
+# Past some thousands of held-out rows, more of them cost time and change little.
+_FEWEST_WANTED, _WANTED_PER_CLASS, _MOST_WANTED = 5_000, 60, 20_000
+_LATEST_SHARE = 0.25
+
+
+class Fold(NamedTuple):
+    training: Offsets
+    held_out: Offsets
+
+
+class Plan(NamedTuple):
+    """Rows are in an order that depends on their texts alone, so a file's order has no effect."""
+
+    order: Offsets
+    folds: list[Fold]
+
+    @property
+    def held_out(self) -> Offsets:
+        return np.concatenate([self.order[:0], *(fold.held_out for fold in self.folds)])
+
+
+def plan_folds(
+    order: Offsets,
+    targets: Sparse,
+    kin: Kinship,
+    pinned: Mask,
+    groups: Sequence[str | None] | None = None,
+    times: Doubles | None = None,
+    every_row: bool = False,
+) -> Plan:
+    families = kin.families if times is None else kin.copies
+    if groups is not None:
+        families = _merge_groups(families, groups)
+    # A pin's near-copies would be judged on a label that the user gave to the model.
+    free = ~np.isin(kin.copies, kin.copies[pinned])
+    classes = targets.columns[targets.starts[:-1]]
+    wanted = int(np.clip(_WANTED_PER_CLASS * targets.width, _FEWEST_WANTED, _MOST_WANTED))
+    unseen = np.zeros_like(free)  # By every fold.
+    if times is not None:
+        free = unseen = _latest(times, free, wanted)
+        # In one fold, groups that last for long would leave few earlier rows to learn from.
+        count = run = 1 if groups is None else FOLDS
+    else:
+        distinct = int(np.count_nonzero(kin.twins == np.arange(len(order))))
+        count = FOLDS if every_row else max(FOLDS, distinct // wanted)
+        # An odd number, so that with the final model they keep two threads busy.
+        run = count if every_row else min(count, -(-wanted * count // distinct) // 2 * 2 + 1)
+    dealt, folds = _deal(families, order, classes) % count, []
+    for number in range(run):
+        part = (dealt == number) & free
+        left_out = unseen | np.isin(families, families[part])
+        folds.append(Fold(order[~left_out[order]], order[part[order]]))
+    usable = [fold for fold in folds if len(fold.training) and len(fold.held_out)]
+    if groups is not None and not usable and free.any():
+        raise InputError(
+            "No rows can be held out without splitting a group. Use a column with more groups."
+        )
+    return Plan(order, usable)
+
+
+def _merge_groups(families: Offsets, groups: Sequence[str | None]) -> Offsets:
+    firsts: dict[str, int] = {}
+    partners = [row if g is None else firsts.setdefault(g, row) for row, g in enumerate(groups)]
+    rows, merged = np.arange(len(families)), families.copy()
+    join(rows, np.array(partners), np.full_like(rows, len(rows)), merged, np.zeros_like(rows))
+    return merged
+
+
+def _deal(families: Offsets, order: Offsets, classes: Columns) -> Offsets:
+    """Number the families class by class, so that dealing them round stratifies the folds."""
+    firsts = order[first_of_each(families[order])]
+    numbers = np.empty_like(families)
+    numbers[families[firsts[np.argsort(classes[firsts], kind="stable")]]] = np.arange(len(firsts))
+    return numbers[families]
+
+
+def _latest(times: Doubles, free: Mask, wanted: int) -> Mask:
+    dated = np.sort(times[free & ~np.isnan(times)])
+    if not len(dated) or dated[0] == dated[-1]:
+        raise InputError("The rows do not have two different times. Use another time column.")
+    count = min(wanted, max(1, round(len(dated) * _LATEST_SHARE)))
+    return np.asarray(free & (times >= dated[-count]) & (times > dated[0]))

@@ -1,0 +1,165 @@
+"""textkin compare: methods, selectors and sizes, side by side on the same splits."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from textkin.cli import console
+from textkin.cli.files import check_outputs
+from textkin.cli.options import Columns, Jobs, Json, Reading, Report, Wording
+from textkin.cli.process import abandonable
+from textkin.errors import InputError
+
+if TYPE_CHECKING:
+    from textkin.study.compare.comparison import Comparison
+
+DEFAULT_METHODS = ["knn", "weighted-knn", "nwknn", "tknn", "medoid", "svm", "nb"]
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help)
+
+
+@dataclass(frozen=True)
+class Grid:
+    method: Annotated[
+        list[str] | None,
+        _option(
+            "--method",
+            "M",
+            "A method; repeatable. Values such as knn:n_neighbors=2..20 or 'svm:C=0.1|1' are "
+            "tuned on inner folds. Default: all but auto.",
+        ),
+    ] = None
+    select: Annotated[
+        list[str] | None,
+        _option("--select", "SCORE[+SCORE]", "A term selector, or none for all terms; repeatable."),
+    ] = None
+    terms: Annotated[
+        list[str] | None, _option("--terms", "K[,S]", "How many terms to keep; repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Splitting:
+    folds: Annotated[int | None, _option("--folds", "N", "Stratified folds. Default: 5.")] = None
+    test_share: Annotated[
+        float | None, _option("--test-share", "F", "Use random splits that test on this share.")
+    ] = None
+    given_split: Annotated[
+        bool, Option("--given-split", help="Use a folder's own train and test parts.")
+    ] = False
+    repeats: Annotated[
+        int | None, _option("--repeats", "N", "Rounds of folds (default 1) or splits (default 10).")
+    ] = None
+    inner_folds: Annotated[int, _option("--inner-folds", "N", "Folds for tuning.")] = 5
+    group_copies: Annotated[
+        bool,
+        Option("--group-copies/--split-copies", help="Keep copies of a text on one side."),
+    ] = True
+    seed: Annotated[int, _option("--seed", "N", "Chooses the splits.")] = 0
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    metric: Annotated[
+        str,
+        _option(
+            "--metric",
+            "NAME",
+            "What is tuned, ranked and tested: macro_f1, micro_f1, accuracy, macro_precision or "
+            "macro_recall.",
+        ),
+    ] = "macro_f1"
+    test: Annotated[
+        str, _option("--test", "NAME", "corrected (Nadeau-Bengio and Holm), or plain (Welch).")
+    ] = "corrected"
+    against: Annotated[
+        str, _option("--against", "WHICH", "Test each candidate against the best, or the first.")
+    ] = "best"
+
+
+def compare(
+    data: Annotated[
+        list[str],
+        Argument(
+            metavar="DATA",
+            help="Corpora: labelled files, count matrices, or folders with train.parquet and "
+            "test.parquet.",
+        ),
+    ],
+    *,
+    grid: Grid,
+    splitting: Splitting,
+    verdicts: Verdicts,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="OUT", help="Also write the means, as a table."),
+    ] = None,
+    report: Report = None,
+    json: Json = False,
+    wording: Wording,
+    columns: Columns,
+    reading: Reading,
+    jobs: Jobs = None,
+) -> None:
+    """Compare methods, term selectors and sizes across corpora."""
+    from textkin.data.writers.output import output_format, write_rows
+    from textkin.study.compare import candidates
+    from textkin.study.compare.comparison import Judging
+    from textkin.study.compare.dataset import Dataset, files_of, name_of
+    from textkin.study.compare.run import compare as run
+    from textkin.study.compare.splits import Protocol
+
+    wanted = candidates.grid(grid.method or DEFAULT_METHODS, grid.select or (), grid.terms or ())
+    protocol, judging = Protocol(**asdict(splitting)), Judging(**asdict(verdicts))
+    sources = list(dict.fromkeys(data))
+    piped = str(output) == "-"
+    if piped and json:
+        raise InputError("-o - and --json both write to standard output. Drop one.")
+    output_format(output)
+    check_outputs(
+        [None if piped else output, report],
+        [file for source in sources for file in files_of(source)],
+    )
+    names, datasets, keywords = Counter(map(name_of, sources)), [], wording.keywords()
+    for source in sources:
+        dataset = Dataset.read(source, columns.choice(), reading.options(), jobs, **keywords)
+        datasets.append(dataset if names[dataset.name] == 1 else replace(dataset, name=source))
+        console.notice(*dataset.notes)
+    with abandonable():
+        comparison = run(datasets, wanted, protocol, judging, jobs)
+    try:
+        if output:
+            records = comparison.results
+            write_rows(output, {name: [each[name] for each in records] for name in records[0]})
+        if report:
+            from textkin.study.compare.page import write_comparison
+
+            write_comparison(comparison, report)
+    finally:  # A file that cannot be written must not cost the results.
+        if json:
+            console.print_json(comparison.as_dict())
+        elif not piped:
+            _show(comparison)
+
+
+def _show(comparison: "Comparison") -> None:
+    from textkin.study.compare import tables
+
+    hidden: dict[str, None] = {}
+    summaries = tables.overall_table(comparison), tables.success_table(comparison)
+    for whole in filter(None, [*tables.corpus_tables(comparison), *summaries]):
+        table = whole.within(console.width(), comparison.judging.metric)
+        hidden |= dict.fromkeys(name for name in whole.columns if name not in table.columns)
+        console.say(f"{table.title}: {table.note}")
+        console.table(list(table.columns), table.rows, "l" * table.named_by, indent=2)
+        console.say()
+    console.say(tables.legend(comparison))
+    if hidden:
+        console.say(
+            f"Left out to fit the terminal: {', '.join(hidden)}. Use -o or --report for all."
+        )

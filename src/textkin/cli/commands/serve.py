@@ -1,0 +1,63 @@
+"""`textkin serve`: the HTTP service."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from textkin.cli import console
+from textkin.cli.options import Jobs, ModelPath, MovedEncoder, PerClass, Precision
+from textkin.kernels.threads import thread_count
+
+Host = Annotated[str, Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")]
+Port = Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")]
+TokenFile = Annotated[
+    Path | None,
+    Option("--token-file", metavar="FILE", help="Holds the token. Default: $TEXTKIN_TOKEN."),
+]
+AllowedHosts = Annotated[
+    list[str] | None,
+    Option("--allow-host", metavar="NAME", help="A name that a proxy sends. Needs a token."),
+]
+ExampleTexts = Annotated[
+    bool | None,
+    Option(
+        "--example-texts/--no-example-texts",
+        help="Show the nearest examples' texts to all callers, or none. Default: this machine.",
+    ),
+]
+
+
+def serve(
+    model_path: ModelPath,
+    *,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    precision: Precision = None,
+    per_class: PerClass = False,
+    token_file: TokenFile = None,
+    allow_host: AllowedHosts = None,
+    example_texts: ExampleTexts = None,
+    encoder: MovedEncoder = None,
+    jobs: Jobs = None,
+) -> None:
+    """Answer over HTTP, with a page for trying texts."""
+    from textkin.model.model import load
+    from textkin.server import run
+    from textkin.server.access import TOKEN_VARIABLE, Access
+
+    thread_count(jobs)
+    token = (
+        token_file.read_text("utf-8-sig", "replace") if token_file else os.getenv(TOKEN_VARIABLE)
+    )
+    access = Access(host, token and token.strip(), tuple(allow_host or ()), example_texts)
+    model = load(model_path, encoder)
+    if precision is not None and (shortfall := model.promise(precision, per_class).shortfall):
+        console.notice(shortfall)
+
+    def announce(address: str) -> None:
+        console.end_progress()
+        console.notice(f"Serving {model_path} at {address} (Ctrl-C stops it).")
+
+    run.serve(run.Service(model, precision, per_class, jobs), access, port, announce)

@@ -1,0 +1,102 @@
+"""textkin train"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from textkin.cli import console, files, options, summary
+from textkin.cli.console import counted
+from textkin.cli.process import abandonable
+
+Output = Annotated[
+    Path, Option("--output", "-o", metavar="MODEL", help="The model to write, beside its examples.")
+]
+Method = Annotated[
+    str,
+    Option(
+        "--method",
+        metavar="M",
+        help="auto, knn, weighted-knn, nwknn, tknn, medoid, svm or nb. "
+        "Parameters follow a colon: nwknn:n_neighbors=30,exponent=3.",
+    ),
+]
+Select = Annotated[
+    str | None,
+    Option(
+        "--select",
+        metavar="SCORE[+SCORE]",
+        help="Keep the best terms by df, mi, ig, gain-ratio, chi2, odds-ratio, bns, gini, "
+        "ambiguity, dfs, trl or ssng. Two scores make two passes.",
+    ),
+]
+Terms = Annotated[
+    str | None,
+    Option("--terms", metavar="K[,S]", help="How many terms to keep; K,S for two passes."),
+]
+Time = Annotated[
+    str | None,
+    Option("--time", metavar="COL", help="Calibrate on the rows that are latest by this column."),
+]
+
+
+def train(
+    data: options.Data,
+    *,
+    output: Output = Path("model.kin"),
+    columns: options.Columns,
+    group: options.Group = None,
+    time: Time = None,
+    method: Method = "auto",
+    select: Select = None,
+    terms: Terms = None,
+    encoder: options.Encoder = None,
+    wording: options.Wording,
+    reading: options.Reading,
+    report: options.Report = None,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn categories from labelled texts."""
+    import textkin
+    from textkin import progress
+    from textkin.classifiers.settings import Settings
+    from textkin.cli import pins
+    from textkin.model.trained import Source
+
+    settings = wording.keywords()
+    settings.update(method=method, select=select, terms=terms, encoder=encoder)
+    Settings.parse(**settings)  # A mistyped option fails before the reading.
+    files.check_outputs([*files.model_files(output), report], data)
+    rows = files.read_rows(data, columns.choice(group, time), reading.options())
+    progress.report("Training")
+    with abandonable():
+        model = textkin.train(
+            rows.texts,
+            rows.labels,
+            **settings,
+            ids=rows.ids,
+            groups=rows.groups,
+            times=rows.times,
+            source=Source(
+                tuple(rows.text_columns),
+                rows.label_column,
+                columns.label_separator,
+                columns.id and rows.id_column,
+            ),
+            n_jobs=jobs,
+        )
+    pins.set_aside(output, model)
+    written = summary.save(model, output)
+    if report and model.estimate:
+        from textkin.study.report.page import write_report
+
+        write_report(model.estimate, report, f"{output.name} on held-out rows")
+        written["report"] = report
+    elif report:
+        console.notice(f"Did not write {report}: there are too few rows to hold any out.")
+    used = len(rows.texts) - model.skipped
+    headline = f"Trained on {counted(used, 'row')} in {counted(len(model.classes), 'class')}."
+    if model.skipped:
+        headline += f" Skipped {counted(model.skipped, 'row')} with no text or no label."
+    summary.show(model, headline, {"rows": used}, written, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Turns files, folders and pipes into tables."""

@@ -1,0 +1,107 @@
+"""Reads CSV, TSV and their kin."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from textkin.data import limits, names
+from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.cells import unguarded
+from textkin.data.profile import Profile
+from textkin.data.readers.dialects import (
+    Trial,
+    checked_delimiter,
+    find_dialect,
+    in_prose,
+    one_column,
+)
+from textkin.data.readers.header import find_layout, header_evidence, known_names
+from textkin.data.readers.rows import RowParser
+from textkin.data.readers.source import Source
+
+_HEAD_LINES = 2_000
+_HEAD_CHARACTERS = 200_000
+
+
+def read_delimited(
+    source: Source, options: ReadOptions, expected: Sequence[str], *, labelled: bool
+) -> Table | None:
+    """The table; or None if nothing says that the source is one, and it reads as plain lines."""
+    lines, complete = _head(source)
+    delimiter = options.delimiter and checked_delimiter(options.delimiter)
+    skipped = 0
+    if lines and (declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE)):
+        delimiter, skipped, lines = delimiter or checked_delimiter(declared[1]), 1, lines[1:]
+    stated = bool(options.format or delimiter or options.header)
+    if not any(map(str.strip, lines)):
+        return None
+    usual = "," if options.format == "csv" else "\t"
+    trial = find_dialect(lines, delimiter, usual, complete=complete)
+    certain = labelled or any(name.isdecimal() and name != "1" for name in expected)
+    expected = [name for name in expected if not name.isdecimal()]
+    if trial.width > 1 and not certain:
+        certain = _is_table(trial, lines, expected, stated=stated, piped=source.path is None)
+    if not delimiter and not (certain and trial.width > 1):
+        if not stated and names.key_of(lines[0]) not in map(names.key_of, ["text", *expected]):
+            return None
+        trial = one_column(lines, complete=complete)
+    layout = find_layout(trial.rows, source.name, options.header, expected)
+    skipped += trial.starts[layout.first_row]
+    is_tsv = trial.dialect.delimiter == "\t" or (trial.width == 1 and options.format == "tsv")
+    columns = layout.columns if is_tsv else unguarded(layout.columns)
+
+    def read() -> Iterator[Batch]:
+        parser = RowParser(table, trial, lines)
+        for cells in parser.columns(source.lines(), skipped):
+            cells = cells if is_tsv else list(map(unguarded, cells))
+            yield Batch(dict(zip(columns, cells, strict=True)), all_text=True)
+
+    source.notes += layout.notes
+    table = Table(source.name, "tsv" if is_tsv else "csv", columns, read, source.notes)
+    table.has_header = layout.has_header
+    return table
+
+
+def _head(source: Source) -> tuple[list[str], bool]:
+    """The first lines, and whether they are all."""
+    head: list[str] = []
+    size = 0
+    for line in chain.from_iterable(source.lines()):
+        if len(head) >= _HEAD_LINES or (size > _HEAD_CHARACTERS and len(head) >= 5):
+            return head, False
+        if len(line) > limits.MAX_COLUMNS and not head and '"' not in line and " " not in line:
+            limits.check_columns(max(map(line.count, ",;\t|")), source.name)
+        head.append(line)
+        size += len(line)
+    return head, True
+
+
+def _is_table(
+    trial: Trial, lines: list[str], expected: Sequence[str], *, stated: bool, piped: bool
+) -> bool:
+    """Whether the delimiter parts columns, and is not just punctuation in lines of text."""
+    rows = [row for row in trial.rows if len(row) >= trial.width]
+    known = {names.key_of(name) for name in expected}
+    tally = [len(known_names(row, known)) for row in rows[:20]]
+    if max(tally) > 1:
+        rows = rows[tally.index(max(tally)) :]  # Past any title.
+    named = len(known_names(rows[0], known))
+    punctuation = in_prose(trial)
+    if stated and (named or not punctuation):
+        return True
+    if named > punctuation and trial.fit > 0.5 and all(len(c.split()) <= 3 for c in rows[0]):
+        return True
+    if trial.fit < 0.9 or len(rows) < 2:
+        return False
+    mark = trial.dialect.delimiter
+    if mark == "\t" or f'"{mark}"' in lines[0]:
+        return True
+    columns = [Profile.of(column) for column in islice(zip(*rows[1:], strict=False), 100)]
+    coded = any(column.is_categorical or column.figures > 0.9 for column in columns)
+    if stated:
+        return coded and len(rows) >= 20
+    if punctuation or not any(column.is_prose for column in columns):
+        return False
+    headed = all(re.fullmatch(r"[\w.-]*", cell) for cell in rows[0])
+    headed = headed and header_evidence(rows[0], rows[1:], known) >= 3
+    return headed or (coded and len(rows) >= 20 and not piped)

@@ -1,0 +1,89 @@
+"""Reads Parquet a few megabytes at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from textkin.data import limits
+from textkin.data.batches import Batch, Table, column_names
+from textkin.data.readers.source import Source
+from textkin.errors import InputError
+
+_BATCH_BYTES = 4 << 20
+_MOST_BATCH_ROWS = 16_384
+
+
+class ArrowBatch(Batch):
+    """Rows that become Python values only column by column, when asked for."""
+
+    def __init__(self, arrow: Any, columns: list[str], name: str) -> None:
+        self.arrow, self.columns, self._name = arrow, columns, name
+        self.size = arrow.num_rows
+        self._all_text = False
+
+    def array(self, column: str) -> Any:
+        return self.arrow.column(self.columns.index(column))
+
+    def cells(self, column: str) -> list[Any]:
+        if column not in self.columns:
+            return [None] * self.size
+        array = self.array(column)
+        with _reading(self._name):
+            if pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
+                array = array.cast(pa.string())  # Python's own types would drop nanoseconds.
+            elif pa.types.is_float32(array.type):
+                array = array.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149.
+            cells: list[Any] = array.to_pylist()
+        return cells
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise InputError(
+            f"{name} is damaged or is not Parquet ({cause}). Export it again."
+        ) from error
+
+
+def read_parquet(source: Source) -> Table:
+    held = None if source.rereadable and not source.packed else source.whole()
+
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        with (
+            _reading(source.name),
+            pa.OSFile(str(source.path)) if held is None else pa.BufferReader(held) as file,
+        ):
+            # Without a buffer size, a whole row group is read at once.
+            yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+
+    def read() -> Iterator[Batch]:
+        with opened() as file:
+            for arrow in file.iter_batches(_batch_rows(file, source.name), use_threads=False):
+                yield ArrowBatch(arrow, columns, source.name)
+
+    with opened() as file:
+        schema, rows = file.schema_arrow, file.metadata.num_rows
+        limits.check_columns(len(schema), source.name)
+        columns = column_names(schema.names)
+    return Table(source.name, "parquet", columns, read, row_count=rows, arrow_schema=schema)
+
+
+def _batch_rows(file: Any, name: str) -> int:
+    """Repeated values are stored once, so the first rows are weighed as well as the metadata."""
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    row_bytes = [group.total_byte_size / max(group.num_rows, 1) for group in groups]
+    limits.check_document(
+        int(max(row_bytes, default=0)) // 4, name
+    )  # Four bytes a character at most.
+    if (first := next(file.iter_batches(8, use_threads=False), None)) is not None:
+        row_bytes.append(first.get_total_buffer_size() / max(first.num_rows, 1))
+    return max(1, min(_MOST_BATCH_ROWS, int(_BATCH_BYTES / max([1, *row_bytes]))))

@@ -1,0 +1,116 @@
+"""Parses delimited lines into rows, losing and merging none."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain
+
+from textkin.data import limits
+from textkin.data.batches import Table
+from textkin.data.readers.dialects import NO_DELIMITER, Trial
+from textkin.errors import InputError
+
+_MOST_MISSING_CELLS = 500
+
+
+class RowParser:
+    """Turns lines into rows of one width. A stray quote stays in its cell and takes no row."""
+
+    def __init__(self, table: Table, trial: Trial, head: list[str]) -> None:
+        self.table = table
+        self.dialect = trial.dialect
+        self.width = len(table.columns)
+        # Tab-separated files are often written with no quoting at all.
+        self.doubts_quotes = self.dialect.delimiter == "\t" and not self._shows_quoting(trial, head)
+        cells = (cell for row in trial.rows for cell in row)
+        self.needs_quotes = any(self.dialect.delimiter in cell or "\n" in cell for cell in cells)
+        self.line = 1
+        self.blanks = 0
+
+    def _shows_quoting(self, trial: Trial, head: list[str]) -> bool:
+        uneven = any(line.count("\t") != trial.width - 1 for line in head if line.strip())
+        return trial.fit == 1 and (uneven or any('""' in line for line in head))
+
+    def columns(self, blocks: Iterator[list[str]], skipped: int) -> Iterator[list[list[str]]]:
+        """For each block of lines, past the first `skipped` lines, its cells by column."""
+        waiting: list[str] = []
+        retry_size = 0
+        for block in chain(blocks, [[]]):
+            drop = min(skipped, len(block))
+            skipped, self.line = skipped - drop, self.line + drop
+            waiting += block[drop:]
+            # Doubling keeps the work on one very long cell linear.
+            if not block or sum(map(len, waiting)) > retry_size:
+                cells, waiting = self._parse(waiting, final=not block)
+                retry_size = 2 * sum(map(len, waiting))
+                yield [cells[column :: self.width] for column in range(self.width)]
+
+    def _parse(self, lines: list[str], *, final: bool) -> tuple[list[str], list[str]]:
+        """The cells of the whole rows in `lines`, and the lines of an unfinished one."""
+        cells: list[str] = []  # One flat list gives the garbage collector nothing to walk.
+        start, width = 0, self.width
+        while start < len(lines):
+            offset = start
+            reader = self.dialect.reader(map(lines.__getitem__, range(start, len(lines))))
+            try:
+                for row in reader:
+                    end = offset + reader.line_num
+                    if end - start > 1 and self._swallows_rows(row, lines[start:end]):
+                        raise csv.Error("stray quote")
+                    if len(row) == width and any(row) and not self.blanks:
+                        cells += row
+                    else:
+                        cells += self._mended(row, lines[start], self.line + start)
+                    start = end
+            except csv.Error as error:
+                if "end of data" in str(error) and not final:
+                    break
+                cells += [""] * self.blanks
+                cells += self._with_stray_quote(lines[start], self.line + start, str(error))
+                start += 1
+        self.line += start
+        return cells, lines[start:]
+
+    def _swallows_rows(self, row: list[str], lines: list[str]) -> bool:
+        if len(row) == self.width and not self.doubts_quotes:
+            return False
+        return all(len(self.dialect.split(line)) == self.width for line in lines if line.strip())
+
+    def _mended(self, row: list[str], line: str, number: int) -> list[str]:
+        """The cells that an uneven or empty row stands for."""
+        if self.width == 1 and self.dialect.delimiter == NO_DELIMITER:
+            # In a lone column a blank line is an empty text, unless nothing follows it.
+            blanks, self.blanks = self.blanks, 0 if row else self.blanks + 1
+            return [""] * blanks + [NO_DELIMITER.join(row)] if row else []
+        if not any(map(str.strip, row)):
+            return []
+        if len(literal := self.dialect.split(line)) == self.width and self.doubts_quotes:
+            return literal
+        if any(map(str.strip, row[self.width :])) or self.width - len(row) > _MOST_MISSING_CELLS:
+            raise InputError(
+                f"{self.table.name}, line {number:,}: {len(row):,} cells where the table has "
+                f"{self.width}. Put quotes round a cell that holds {self.dialect.delimiter!r}, "
+                "or use --delimiter or --format lines."
+            )
+        if len(row) < self.width:
+            self.table.note(f"Some rows of {self.table.name} end early; the rest is read as empty.")
+        return row[: self.width] + [""] * (self.width - len(row))
+
+    def _with_stray_quote(self, line: str, number: int, fault: str) -> list[str]:
+        where = f"{self.table.name}, line {number:,}"
+        literal = self.dialect.split(line)
+        row = literal if self.doubts_quotes else self.dialect.split_loosely(line)
+        if len(row) != self.width:
+            row = literal
+        # In a file that quotes its cells, an open quote is no stray: the row is cut short.
+        endless = "field limit" in fault or "end of data" in fault
+        broken = endless and not self.doubts_quotes and (self.needs_quotes or row != literal)
+        if len(row) != self.width or broken:
+            if "field limit" in fault:
+                limits.check_document(limits.MAX_DOCUMENT_CHARACTERS + 1, where)
+            raise InputError(
+                f"{where}: a quoted cell is not closed properly. Double each quote inside it, "
+                "or check that the file is not cut short."
+            )
+        self.table.note(f"{self.table.name} has unpaired quotes; they are read as text.")
+        self.blanks = 0
+        return row

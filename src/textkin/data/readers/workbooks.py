@@ -1,0 +1,122 @@
+"""Reads one sheet of an Excel or OpenDocument workbook."""
+
+import io
+import pickle
+import shlex
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from textkin.data import limits, names
+from textkin.data.batches import SAMPLE_ROWS, Batch, ReadOptions, Table
+from textkin.data.cells import texts_in
+from textkin.data.display import excerpt, listed
+from textkin.data.profile import Profile
+from textkin.data.readers import workbook_worker
+from textkin.data.readers.header import find_layout
+from textkin.data.readers.source import Source
+from textkin.errors import InputError
+
+Grid = list[list[Any]]
+
+_BATCH_ROWS = 5_000
+
+
+def read_workbook(source: Source, options: ReadOptions, expected: Sequence[str]) -> Table:
+    content = source.whole()
+    _check_unpacked_size(content, source.name)
+    sheets = _sheets(content, options.sheet, source.name)
+    loaded = {name: grid for name, grid in sheets.items() if grid is not None}
+    if not loaded:
+        raise InputError(
+            f"{source.name} has no sheet {options.sheet or 'that is visible'!r} "
+            f"(found: {listed(list(sheets))}). Give --sheet one of these."
+        )
+    sheet = _likeliest_sheet(loaded, expected, source.name)
+    grid = loaded[sheet]
+    layout = find_layout(_as_text(grid[:SAMPLE_ROWS]), source.name, options.header, expected)
+    rows = grid[layout.first_row :]
+    if len(layout.columns) > 1:
+        rows = [row for row in rows if any(cell != "" for cell in row)]
+
+    def read() -> Iterator[Batch]:
+        for start in range(0, len(rows), _BATCH_ROWS):
+            columns = map(_typed, zip(*rows[start : start + _BATCH_ROWS], strict=True))
+            yield Batch(dict(zip(layout.columns, columns, strict=True)))
+
+    format = "ods" if b"opendocument" in content[:200] else "xlsx"
+    table = Table(source.name, format, layout.columns, read, layout.notes, layout.has_header)
+    table.row_count = len(rows)
+    if options.sheet is None and len(sheets) > 1:
+        table.note(f"Read the sheet '{excerpt(sheet)}' of {source.name}; --sheet chooses another.")
+    return table
+
+
+def _typed(cells: Sequence[Any]) -> list[Any]:
+    """A workbook stores every number as a float, and shows the whole ones without a point."""
+    return [
+        int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e21 else cell
+        for cell in cells
+    ]
+
+
+def _as_text(grid: Grid) -> list[list[str]]:
+    return [texts_in(_typed(row)) for row in grid]
+
+
+def _check_unpacked_size(content: bytes, name: str) -> None:
+    # Old .xls files are not archives, and the worker reports damage.
+    with suppress(zipfile.BadZipFile, NotImplementedError, UnicodeError):
+        parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(part.file_size for part in parts) > limits.MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{name} unpacks to over {limits.MAX_UNPACKED_BYTES:,} bytes, the limit for a "
+                "workbook. Save the sheet as CSV."
+            )
+
+
+def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | None]:
+    request = pickle.dumps((content, wanted, limits.MAX_WORKBOOK_MEMORY, sys.path))
+    command = [sys.executable, "-I", "-S", workbook_worker.__file__]
+    worker = subprocess.run(command, input=request, capture_output=True, check=False)
+    if worker.returncode == workbook_worker.LOCKED:
+        raise InputError(f"{name} has a password. Save a copy without one.")
+    if worker.returncode == workbook_worker.DAMAGED:
+        raise InputError(
+            f"{name} is damaged or is not a workbook. If it is a zip archive, unpack it first."
+        )
+    if worker.returncode:
+        raise InputError(
+            f"{name} is damaged, or needs over {limits.MAX_WORKBOOK_MEMORY:,} bytes of memory, "
+            "the limit. Clear stray cells far from the table, or save the sheet as CSV."
+        )
+    sheets: dict[str, Grid | None] = pickle.loads(worker.stdout)
+    return sheets
+
+
+def _likeliest_sheet(sheets: dict[str, Grid], expected: Sequence[str], name: str) -> str:
+    """The one sheet that is most like a table of texts; covers and notes rank below it."""
+    ranks = {sheet: _rank(grid, expected) for sheet, grid in sheets.items()}
+    best = [sheet for sheet, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1 and sheets[best[0]]:
+        raise InputError(
+            f"{name} has several sheets of data: {listed(best)}. "
+            f"Choose with --sheet {shlex.quote(excerpt(best[0]))}, for example."
+        )
+    return best[0]
+
+
+def _rank(grid: Grid, expected: Sequence[str]) -> tuple[bool, ...]:
+    rows = _as_text(grid[:100])
+    columns = find_layout(rows, "A sheet", None, expected).columns
+    wanted = set(map(names.key_of, expected))
+    named = any(
+        names.is_named(column, names.BODY_NAMES | names.TITLE_NAMES)
+        or names.key_of(column) in wanted
+        for column in columns
+    )
+    has_text = named or any(Profile.of(cells).is_prose for cells in zip(*rows, strict=True))
+    return len(grid) > 1, has_text, named or len(grid) > 10, len(columns) > 1, bool(grid)

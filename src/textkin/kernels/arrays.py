@@ -1,0 +1,45 @@
+"""Names for the kinds of array that kernels take."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = np.ndarray[Any, np.dtype[np.uint8]]
+Columns = np.ndarray[
+    Any, np.dtype[np.uint32]
+]  # Unsigned: kernels skip the test for negatives.
+Doubles = np.ndarray[Any, np.dtype[np.float64]]
+Floats = np.ndarray[Any, np.dtype[np.float32]]
+Hashes = np.ndarray[Any, np.dtype[np.uint64]]
+Ints = np.ndarray[Any, np.dtype[np.int32]]
+Mask = np.ndarray[Any, np.dtype[np.bool_]]
+Offsets = np.ndarray[Any, np.dtype[np.int64]]
+
+Record = TypeVar("Record")
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> Offsets:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def concatenated(parts: Sequence[Record]) -> Record:
+    """Named tuples of arrays, however nested, joined row after row."""
+    first: Any = parts[0]
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(parts)  # type: ignore
+    fields = zip(*parts, strict=True)
+    return type(first)(*map(concatenated, fields))  # type: ignore
+
+
+def taken(record: Record, rows: Offsets | Mask) -> Record:
+    """Some rows of a named tuple of arrays, however nested."""
+    if isinstance(record, np.ndarray):
+        return record[rows]  # type: ignore
+    return type(record)(*(taken(field, rows) for field in record))  # type: ignore

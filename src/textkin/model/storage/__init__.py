@@ -1,0 +1,1 @@
+"""A model's two files, and the migration of older formats."""

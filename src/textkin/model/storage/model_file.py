@@ -1,0 +1,99 @@
+"""The `.kin` file: a signature, a format version, a checksum, and then safetensors."""
+
+import hashlib
+import json
+import struct
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from textkin.errors import InputError, ModelFileError
+from textkin.model.storage.codec import Arrays, MalformedError, decode, encode
+from textkin.model.trained import Trained
+
+FORMAT_VERSION = 1
+
+_SIGNATURE = b"\x89TEXTKIN"
+# The version is followed by its complement, which tells a newer file from a damaged one.
+_HEADER = struct.Struct("<8sHH32s")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".ods", ".txt", ".gz"}
+
+
+class Saved(NamedTuple):
+    trained: Trained
+    examples_checksum: str | None
+
+
+def write_model(saved: Saved, path: Path) -> None:
+    arrays: Arrays = {}
+    outline = json.dumps(encode(saved, "model", arrays), separators=(",", ":"))
+    body = safetensors.numpy.save({**arrays, "outline": np.frombuffer(outline.encode(), np.uint8)})
+    checksum = hashlib.sha256(body).digest()
+    with path.open("wb") as file:
+        file.write(_HEADER.pack(_SIGNATURE, FORMAT_VERSION, FORMAT_VERSION ^ 0xFFFF, checksum))
+        file.write(body)
+
+
+def read_model(path: Path) -> Saved:
+    try:
+        with path.open("rb") as file:
+            body = _read_body(file, path)
+    except OSError as error:
+        raise ModelFileError(
+            f"Cannot read the model {path}: {error.strerror}. Give a file that `train` wrote."
+        ) from error
+    try:
+        arrays = safetensors.numpy.load(body)
+        del body
+        return decode(Saved, json.loads(arrays["outline"].tobytes()), "model", arrays)
+    except MalformedError as error:
+        raise _damaged(path, f"{error} is not valid") from error
+    except (safetensors.SafetensorError, InputError, KeyError, RecursionError, ValueError) as error:
+        raise _damaged(path, "its contents are not valid") from error
+
+
+def refuse_foreign(path: Path) -> None:
+    """A model may replace only a model: `-o` names a table in other commands."""
+    foreign = path.suffix.lower() in _TABLE_SUFFIXES
+    if not foreign and path.suffix != ".kin" and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            foreign = file.read(len(_SIGNATURE)) not in (b"", _SIGNATURE)
+    if foreign:
+        raise InputError(f"{path} is not the name of a model. Give one such as model.kin.")
+
+
+def read_examples_checksum(path: Path) -> str | None:
+    """That which the model at `path` names, if there is one."""
+    try:
+        return read_model(path).examples_checksum
+    except ModelFileError:
+        return None
+
+
+def _read_body(file: BinaryIO, path: Path) -> bytes:
+    header = file.read(_HEADER.size)
+    if not header.startswith(_SIGNATURE) or len(header) < _HEADER.size:
+        if path.suffix.lower() in _TABLE_SUFFIXES:
+            raise ModelFileError(f"{path} is data, not a model. Name the model first: model.kin.")
+        raise _damaged(path, "it does not start as a textkin model does")
+    _, version, complement, checksum = _HEADER.unpack(header)
+    if version ^ complement != 0xFFFF or version < 1:
+        raise _damaged(path, "its format version is not valid")
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{path} has format version {version}, and this textkin reads up to version "
+            f"{FORMAT_VERSION}. Upgrade textkin."
+        )
+    body = file.read()
+    if hashlib.sha256(body).digest() != checksum:
+        raise _damaged(path, "its checksum does not match")
+    return body
+
+
+def _damaged(path: Path, cause: str) -> ModelFileError:
+    return ModelFileError(
+        f"{path} is damaged, or is not a model: {cause}. Restore it from a copy, or train again."
+    )

@@ -1,0 +1,167 @@
+"""Finds labels that are likely wrong, copies that disagree, and classes that overlap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from os import PathLike
+from string import punctuation
+from typing import Any
+
+import numpy as np
+
+from textkin import progress
+from textkin.calibration.answers import wholly_right
+from textkin.classifiers.duplicates import Kinship
+from textkin.classifiers.scores import Shortlist, holds
+from textkin.classifiers.settings import Settings
+from textkin.kernels.arrays import Doubles, Offsets, taken
+from textkin.kernels.sparse import Sparse
+from textkin.model.evaluation import Evaluation
+from textkin.model.examples import Examples, Label, as_targets
+from textkin.model.explanation import Example, explain
+from textkin.model.meaning import Meaning
+from textkin.model.predictions import Predictions, conclude
+from textkin.model.trained import Source
+from textkin.model.training import Training, fit
+from textkin.study.audit.findings import Audit as Audit
+from textkin.study.audit.findings import Conflict, Overlap, Row, Suspect, label_set
+
+EXPLAINED = 500
+"""The suspects that get evidence. Each costs a search of all rows, so their number is capped."""
+
+_LEAST_SCORE = 0.75
+_SEARCHED, _EXAMPLES, _WORDS = 30, 3, 5
+_MARKS = punctuation + " "  # A term of these alone tells a reader nothing.
+_FEWEST_EACH_WAY, _LEAST_OVERLAP = 2, 0.02
+
+
+def audit(
+    texts: Any,
+    labels: Any,
+    *,
+    ids: Any = None,
+    groups: Any = None,
+    encoder: str | PathLike[str] | None = None,
+    n_jobs: int | None = None,
+) -> Audit:
+    """Check each row's label with a model that saw neither the row, its copies nor its group.
+
+    >>> texts = [f"{start} {n}" for n in range(20) for start in ("refund order", "reset password")]
+    >>> labels = ["billing", "login"] * 20
+    >>> labels[6] = "login"
+    >>> suspect = audit(texts, labels).suspects[0]
+    >>> suspect.row, suspect.text, suspect.suggested
+    (6, 'refund order 3', 'billing')
+    """
+    given = Examples.given(texts, labels, ids, groups)
+    given.check_ids()
+    examples, settings = given.labelled().with_text(), Settings.parse(encoder=encoder)
+    meaning, places = Meaning(settings.encoder), {name: row for row, name in enumerate(given.ids)}
+    training = fit(examples, settings, Source(), meaning, n_jobs, audit=True)
+
+    def row_of(example: int) -> tuple[int, str, str, Label]:
+        name = examples.ids[example]
+        return places[name], name, examples.texts[example], examples.labels[example]
+
+    ranked, scores = _rank(training, as_targets(examples.labels, training.trained.classes))
+    doubted, guesses = training.held_out[ranked].tolist(), _held_out_result(training, ranked).guess
+    found = zip(doubted, guesses, scores.tolist(), strict=True)
+    suspects = [Suspect(*row_of(example), guess, score) for example, guess, score in found]
+    top = suspects[:EXPLAINED]
+    suspects[:EXPLAINED] = _with_evidence(top, ranked, training, examples, meaning, n_jobs)
+
+    clashes = sorted(_clashes(examples, training.kin), key=lambda one: (not one[1], -len(one[0])))
+    conflicts = [Conflict([Row(*row_of(one)) for one in group], exact) for group, exact in clashes]
+    listed = (*doubted, *(example for group, _ in clashes for example in group))
+    twins = {row_of(example)[0]: int(training.kin.twins[example]) for example in listed}
+    overlaps, skipped = _overlaps(training, examples), len(given) - len(examples)
+    return Audit(len(examples), skipped, suspects, conflicts, overlaps, training.unjudged, twins)
+
+
+def _rank(training: Training, targets: Sparse) -> tuple[Offsets, Doubles]:
+    """The suspects' places among the held-out rows, and their scores."""
+    answers, truth = training.outcome.answers, targets.take(training.held_out)
+    scores = _rejection(answers.verdict.listed, truth)
+    unjudged = as_targets(training.unjudged, training.trained.classes).columns
+    judged = answers.answerable & (truth.keep(np.isin(truth.columns, unjudged)).lengths == 0)
+    wrong = ~wholly_right(answers.classes, answers.guessed, truth)
+    places = np.flatnonzero(judged & wrong & (scores >= _LEAST_SCORE))
+    ranked = places[np.argsort(-scores[places], kind="stable")]
+    return ranked, scores[ranked]
+
+
+def _rejection(listed: Shortlist, truth: Sparse) -> Doubles:
+    """The chance that a row's label is not its class; of several, the worst given or left out.
+
+    This finds more wrong labels than the lead of the best rival does, since a row can be
+    plainly not of its class while two others compete for it.
+    """
+    chances, own = listed.chances.astype(np.float64), holds(truth, listed.classes)
+    worst = np.where(own, 1 - chances, chances).max(axis=1)
+    # A label that is not even listed is no likelier than the last one that is.
+    unlisted = (own.sum(axis=1) < truth.lengths) * (1 - chances[:, -1])
+    scores: Doubles = np.maximum(worst, unlisted)
+    return scores
+
+
+def _held_out_result(training: Training, places: Offsets) -> Predictions:
+    return conclude(training.trained, taken(training.outcome, places), None)
+
+
+def _with_evidence(
+    suspects: list[Suspect],
+    places: Offsets,
+    training: Training,
+    examples: Examples,
+    meaning: Meaning,
+    n_jobs: int | None,
+) -> Iterator[Suspect]:
+    """Each suspect, with the words and the other examples that speak for its suggestion."""
+    trained, texts = training.trained, dict(zip(examples.ids, examples.texts, strict=True))
+    ids, vectors = trained.roster.read_ids(), meaning.embed([one.text for one in suspects], n_jobs)
+    for number, suspect in enumerate(suspects):
+        progress.report("Finding evidence", number, len(suspects))
+        own = slice(number, number + 1)
+        result = _held_out_result(training, places[own])
+        if examples.multilabel:  # The words are for the first label, so put an added one there.
+            result.guess[0].sort(key=suspect.label.__contains__)
+        vector = None if vectors is None else vectors[own]
+        reasons = explain(trained, suspect.text, vector, result, _SEARCHED, ids, texts)
+        words = [one.term for one in reasons.words if one.weight > 0 and one.term.strip(_MARKS)]
+        backers = [example for example in reasons.neighbors if _backs(example, suspect)]
+        yield replace(suspect, words=words[:_WORDS], neighbors=backers[:_EXAMPLES])
+
+
+def _backs(example: Example, suspect: Suspect) -> bool:
+    """Whether it has every suggested label, and none that the suggestion drops."""
+    has, given, wanted = map(label_set, (example.label, suspect.label, suspect.suggested))
+    return has >= wanted and not has & (given - wanted)
+
+
+def _clashes(examples: Examples, kin: Kinship) -> Iterator[tuple[list[int], bool]]:
+    """The groups of copies with more than one label, and whether twins among them differ."""
+    groups = defaultdict(list)
+    for example in np.flatnonzero(np.bincount(kin.copies)[kin.copies] > 1).tolist():
+        groups[kin.copies[example]].append(example)
+    for group in groups.values():
+        labels, twins = (
+            [label_set(examples.labels[one]) for one in group],
+            kin.twins[group].tolist(),
+        )
+        if len(set(labels)) > 1:
+            yield group, len(set(zip(twins, labels, strict=True))) > len(set(twins))
+
+
+def _overlaps(training: Training, examples: Examples) -> list[Overlap]:
+    places = np.flatnonzero(training.counted & training.outcome.answers.answerable)
+    rows = examples.take(training.held_out[places].tolist())
+    evaluation = Evaluation(rows, _held_out_result(training, places), training.trained.classes)
+    sizes = {figures.label: figures.rows for figures in evaluation.per_class}
+    seen: Counter[tuple[Label, Label]] = Counter()
+    overlaps = []
+    for truth, guess, count in evaluation.confusions:  # The commoner direction comes first.
+        seen[truth, guess], back = count, seen[guess, truth]
+        share = (count + back) / (sizes[truth] + sizes[guess])
+        if back and count >= _FEWEST_EACH_WAY and share >= _LEAST_OVERLAP:
+            overlaps.append(Overlap(guess, truth, back, count, share))
+    return sorted(overlaps, key=lambda overlap: -overlap.share)

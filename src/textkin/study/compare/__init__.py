@@ -1,0 +1,1 @@
+"""Compares methods and term scores across corpora."""

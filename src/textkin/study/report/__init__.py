@@ -1,0 +1,1 @@
+"""The page on how a model's answers compare with the true labels."""

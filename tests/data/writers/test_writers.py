@@ -1,0 +1,159 @@
+import csv
+import json
+import subprocess
+import sys
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textkin.data.cells import guarded, unguarded
+from textkin.data.readers import source
+from textkin.data.readers.tables import open_table
+from textkin.data.writers.output import open_writer, output_name, write_rows
+from textkin.errors import InputError
+
+FORMATS = ["csv", "tsv", "jsonl", "csv.gz", "jsonl.gz", "parquet", "xlsx"]
+RISKY = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "<r><t>x</t></r>", "{=1}"]
+
+cells = st.text(st.sampled_from("=+-@'\" \t\r\n,;1.aé"), max_size=6)
+
+
+def label_all(source, output, guess="a"):
+    table = open_table(source)
+    with open_writer(output, table, {"prediction": guess, "confidence": 0.0}) as writer:
+        for batch in table.batches():
+            predictions = [guess, *[None] * (len(batch) - 1)]
+            confidence = np.full(len(batch), 0.1, np.float32)
+            writer.write(batch, {"prediction": predictions, "confidence": confidence})
+    return output
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_input_cells_come_through_unchanged(tmp_path, rows_of, format):
+    texts = [*RISKY, "two\r\nlines", "", "007", "1.10", "_x000D_ \x1b", 'a "b", c']
+    ids = [f"0{n}" for n in range(len(texts))]
+    write_rows(tmp_path / "in.csv", {"id": ids, "text": texts})
+    header, *rows = rows_of(label_all(tmp_path / "in.csv", tmp_path / f"out.{format}"))
+    assert header == ["id", "text", "prediction", "confidence"]
+    assert [row[:2] for row in rows] == [list(row) for row in zip(ids, texts, strict=True)]
+    assert [row[2:] for row in rows[:2]] == [["a", "0.1"], ["", "0.1"]]
+
+
+@given(st.lists(cells))
+def test_the_guard_is_reversible(texts):
+    assert unguarded(guarded(texts)) == texts
+
+
+@given(st.lists(cells, min_size=1, max_size=5))
+def test_a_csv_file_reads_back_to_the_same_text(tmp_path, rows_of, texts):
+    write_rows(tmp_path / "out.csv", {"id": range(len(texts)), "text": texts})
+    assert [row[1] for row in rows_of(tmp_path / "out.csv")[1:]] == texts
+
+
+def test_only_a_csv_file_guards_and_numbers_are_spared(tmp_path, capsys):
+    columns = {"=name": ["=1+1", "-5", "+1.5e3", "@me"]}
+    write_rows(tmp_path / "out.csv", columns)
+    write_rows(None, columns)
+    with (tmp_path / "out.csv").open(newline="") as file:
+        assert [row[0] for row in csv.reader(file)] == ["'=name", "'=1+1", "-5", "+1.5e3", "'@me"]
+    assert capsys.readouterr().out == "=name\n=1+1\n-5\n+1.5e3\n@me\n"
+
+
+def test_a_workbook_holds_no_formula_link_or_markup(tmp_path):
+    texts = [*RISKY, "https://example.com"]
+    write_rows(tmp_path / "out.xlsx", {"text": texts})
+    column = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"][1:]
+    assert [(c.value, c.data_type, c.hyperlink) for c in column] == [(t, "s", None) for t in texts]
+
+
+def test_a_text_too_long_for_a_workbook_is_refused_not_cut(tmp_path):
+    with pytest.raises(InputError, match="32,767"):
+        write_rows(tmp_path / "out.xlsx", {"text": ["x" * 40_000]})
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_terminal_gets_no_escape_sequence(capsys, monkeypatch, format):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    write_rows(None, {"text": ["\x1b[2J\x9b\u202eok"]}, format=format)
+    shown = capsys.readouterr().out
+    assert "ok" in shown
+    assert shown.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("guess", ["a", 7, True, 1.5, ["a", "b"], [1]])
+def test_parquet_keeps_its_types(tmp_path, guess):
+    when = pa.array([datetime(2024, 1, 1), None], pa.timestamp("ns", "UTC"))
+    given = pa.table({"text": ["a", None], "n": pa.array([1, 2], pa.int8()), "when": when})
+    pq.write_table(given, tmp_path / "in.parquet")
+    result = pq.read_table(label_all(tmp_path / "in.parquet", tmp_path / "out.parquet", guess))
+    assert result.select(given.column_names) == given
+    assert result["prediction"].to_pylist() == [guess, None]
+
+
+def test_json_lines_keep_their_own_spelling(saved, tmp_path):
+    path = saved('{"text":"a","n":1.10,"meta":{"k":[1,null]}}\n', "in.jsonl")
+    assert label_all(path, tmp_path / "out.jsonl").read_text() == (
+        '{"text":"a","n":1.10,"meta":{"k":[1,null]}, "prediction": "a", "confidence": 0.1}\n'
+    )
+
+
+def test_a_key_that_first_appears_late_is_not_lost(saved, tmp_path, rows_of, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 64)
+    path = saved('{"text": "a"}\n' * 20 + '{"text": "b", "late": 1}\n', "in.jsonl")
+    assert rows_of(label_all(path, tmp_path / "out.csv"))[-1][:2] == ["b", "1"]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_an_input_column_named_like_an_added_one_is_kept(tmp_path, format):
+    write_rows(tmp_path / f"in.{format}", {"text": ["t"], "prediction": ["old"]})
+    row = json.loads(label_all(tmp_path / f"in.{format}", tmp_path / "out.jsonl").read_text())
+    assert row == {"text": "t", "input_prediction": "old", "prediction": "a", "confidence": 0.1}
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "parquet", "xlsx"])
+def test_an_input_with_no_rows_still_gives_a_header(saved, tmp_path, rows_of, format):
+    output = label_all(saved("id,text\n"), tmp_path / f"out.{format}")
+    assert rows_of(output) == [["id", "text", "prediction", "confidence"]]
+
+
+def test_an_unknown_extension_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"\.csv"):
+        write_rows(tmp_path / "out.docx", {"text": []})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "text,label\nx,y", "a.csv"),
+        ("a.jsonl.gz", '{"text": "x"}', "a.jsonl.gz"),
+        ("a.json", '[{"text": "x"}]', "a.json.jsonl"),
+        ("a.txt", "a line", "a.txt.csv"),
+    ],
+)
+def test_a_folder_output_keeps_the_format_where_it_can(saved, name, content, expected):
+    path = saved(content, name)
+    assert output_name(path, open_table(path)) == expected
+
+
+def test_reading_and_writing_import_nothing_heavy(saved, tmp_path):
+    script = """
+import sys
+from textkin.data.readers import counts
+from textkin.data.columns import labelled
+from textkin.data.readers import tables
+from textkin.data.writers import output as writers
+writers.write_rows("b.csv", {"text": labelled.read_labelled("data.csv").texts})
+assert "pyarrow" not in sys.modules
+writers.write_rows("b.parquet", {"text": ["a"], "label": [["b"]], "n": [0.5]})
+labelled.read_labelled("b.parquet")
+assert not {"pandas", "numba", "scipy"} & set(sys.modules)
+"""
+    saved("text,label\nrefund,a\n")
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

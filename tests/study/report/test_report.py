@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+import textkin
+from textkin.study.report.page import write_report
+
+FOUR = ["refund my money", "refund is late", "reset my password", "password expired"]
+MARKUP = '</td><script>document.title="run"</script><img src="x.png"> {{ 7 * 7 }}'
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens an evaluation's report, which must load nothing else and fit a phone's screen."""
+
+    def show(evaluation, title="A report"):
+        path, requests, complaints = tmp_path / "report.html", [], []
+        write_report(evaluation, path, title)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.set_viewport_size({"width": 400, "height": 800})
+        page.goto(path.as_uri())
+        assert (requests, complaints) == ([path.as_uri()], [])
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        return page
+
+    return show
+
+
+def cells(page, table):
+    script = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
+    return page.locator(f"{table} tbody tr:visible").evaluate_all(script)
+
+
+def test_the_figures_are_those_of_the_rows(show, tickets):
+    texts, labels = tickets
+    evaluation = textkin.train(texts[::2], labels[::2]).evaluate(texts[1::2], labels[1::2], 0.8)
+    result, truth, page = evaluation.result, np.array(labels[1::2]), show(evaluation)
+    right = np.array(result.guess) == truth
+    assert page.locator(".tile strong").first.inner_text() == f"{right.mean():.1%}"
+
+    sure = result.confidence >= 0.8
+    assert ["80%", f"{sure.mean():.1%}", f"{right[sure].mean():.1%}"] in cells(page, "#curve")
+
+    answered = np.array(result.prediction) == "billing"
+    billing = next(row for row in cells(page, "#classes") if row[0] == "billing")
+    assert billing[5:7] == [str(answered.sum()), f"{right[answered].mean():.1%}"]
+
+    guesses = page.locator(".matrix thead bdi").all_inner_texts()
+    for name, *counts in cells(page, ".matrix"):
+        given = np.array(result.guess)[truth == name]
+        assert [int(count or 0) for count in counts] == [(given == g).sum() for g in guesses]
+
+    worst = np.where(right, -1, result.confidence).argmax()
+    assert cells(page, "#errors")[0][2:4] == [truth[worst], result.guess[worst]]
+
+
+def test_users_text_stays_text(show):
+    model = textkin.train(FOUR, [MARKUP, MARKUP, "login", "login"])
+    texts = [f"reset my password {MARKUP}\u202e", "refund"]
+    page = show(model.evaluate(texts, [MARKUP, f"new {MARKUP}"], ids=[MARKUP, "2"]), MARKUP)
+    assert page.title() == MARKUP
+    assert page.locator("script, img").count() == 0
+    shown = [MARKUP, f"reset my password {MARKUP}\\u202e", MARKUP, "login"]
+    assert shown in [row[:4] for row in cells(page, "#errors")]
+    assert f"new {MARKUP}" in page.locator(".notice").inner_text()
+
+
+def test_many_classes_fold_away_and_confusions_become_a_list(show):
+    texts, labels = [f"word{number}" for number in range(150)], list(range(150))
+    truth = [*labels[:110], *labels[111:], labels[110]]
+    page = show(textkin.train(texts * 2, labels * 2).evaluate(texts, truth))
+    assert page.locator(".matrix").count() == 0
+    assert all(int(true) != int(guess) for true, guess, *_ in cells(page, "#confusions"))
+    assert len(cells(page, "#classes")) == len(cells(page, "#confusions")) == 15
+    page.locator("#classes summary").click()
+    assert len(cells(page, "#classes")) == 150
+
+
+def test_several_labels_a_row_show_both_curves_and_every_label(show, tickets):
+    texts, labels = tickets
+    tagged = [[label] + ["question"] * ("?" in text) for text, label in zip(*tickets, strict=True)]
+    page = show(textkin.train(texts, tagged).estimate)
+    assert page.locator("#curve .series").count() == 2
+    assert {row[0] for row in cells(page, "#classes")} == {*labels, "question"}
+    assert page.locator(".notice").count() == 0
+
+
+def test_undefined_figures_are_dashes_when_nothing_is_answered(show):
+    page = show(textkin.train(FOUR, ["a", "a", "b", "b"]).evaluate(["", "volcano"], ["a", "b"]))
+    assert page.locator(".tile", has_text="Precision").locator("strong").inner_text() == "–"
+    assert cells(page, "#calibration") == [["empty", "1"], ["nothing known", "1"]]
