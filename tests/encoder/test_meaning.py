@@ -96,7 +96,7 @@ def test_an_update_embeds_only_new_rows(model, embedded, tmp_path, monkeypatch):
     change = (["otter goat", "hail thunder"], ["animals", "weather"])
     updated = textkin.load(tmp_path / "m.kin").update(*change, remove=["1"])
     assert sorted(embedded) == sorted(change[0])
-    monkeypatch.setattr(type(model._meaning), "for_update", lambda self, *_: self.for_use())
+    monkeypatch.setattr(type(model.trained), "embeddings_by_id", lambda self: {})
     assert answers(updated) == answers(model.update(*change, remove=["1"]))
 
 

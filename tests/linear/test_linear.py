@@ -75,7 +75,7 @@ def test_the_svm_reaches_liblinears_optimum(classes, n_jobs):
     coefficients, intercepts, _ = svm.coefficients(Sparse.of(dense), targets, n_jobs)
     assert np.allclose(coefficients.T, peer.coef_, atol=1e-3)
     assert np.allclose(intercepts, peer.intercept_, atol=1e-3)
-    scores = svm.decide(svm.remember(Sparse.of(dense), targets), Sparse.of(dense)).scores
+    scores = svm.decide(svm.fit(Sparse.of(dense), targets), Sparse.of(dense)).scores
     assert np.allclose(scores, peer.decision_function(dense), atol=1e-3)
 
 
@@ -118,6 +118,4 @@ def test_naive_bayes_matches_scikit_learn(seed, classes):
     dense, labels, targets = problem(seed, classes)
     bayes, rows = NaiveBayes(alpha=0.3), Sparse.of(dense)
     expected = MultinomialNB(alpha=0.3).fit(dense, labels).predict_joint_log_proba(dense)
-    assert np.allclose(
-        bayes.decide(bayes.remember(rows, targets), rows).scores, expected, atol=1e-3
-    )
+    assert np.allclose(bayes.decide(bayes.fit(rows, targets), rows).scores, expected, atol=1e-3)

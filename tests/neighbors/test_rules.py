@@ -90,7 +90,7 @@ def slow_medoid_rule(rule, near, labels, pairs, medoids):
 
 
 def assert_matches_the_slow_rule(rule, documents, labels, queries, n_jobs=1):
-    memory = rule.remember(documents, Sparse.one_hot(labels, CLASSES))
+    memory = rule.fit(documents, Sparse.one_hot(labels, CLASSES))
     decisions = rule.decide(memory, queries, n_jobs)
     dense = documents.to_dense().astype(float)
     pairs = dense @ dense.T
@@ -141,8 +141,8 @@ def test_long_walks_stay_exact(rule, n_jobs):
 def test_threads_and_shared_searches_change_nothing(rule):
     documents, labels, queries = corpus(2, 200, 600)
     targets = Sparse.one_hot(labels, CLASSES)
-    expected = rule.decide(rule.remember(documents, targets), queries, 1)
-    memory = rule.remember(documents, targets, shared=Memory.build(documents, targets))
+    expected = rule.decide(rule.fit(documents, targets), queries, 1)
+    memory = rule.fit(documents, targets, shared=Memory.build(documents, targets))
     assert memory.is_consistent
     for neighbors in [None, *(memory.documents.search(queries, k) for k in (2, 50, 300))]:
         np.testing.assert_equal(rule.decide(memory, queries, 2, neighbors), expected)
@@ -151,14 +151,14 @@ def test_threads_and_shared_searches_change_nothing(rule):
 @pytest.mark.parametrize("rule", [KNN(2, "uniform"), NWKNN(), TkNN(), Medoid()])
 @pytest.mark.parametrize("labels", [[0, 1], [1, 0]])
 def test_ties_go_to_the_earlier_row_whatever_its_label(rule, labels):
-    memory = rule.remember(Sparse.of([[1, 0], [1, 0]]), Sparse.one_hot(np.array(labels), 2))
+    memory = rule.fit(Sparse.of([[1, 0], [1, 0]]), Sparse.one_hot(np.array(labels), 2))
     assert rule.decide(memory, Sparse.of([[1, 0], [0, 1]])).winners.tolist() == [labels[0]] * 2
 
 
 def test_rounding_fails_no_medoid_at_its_own_test_or_at_theta():
     documents = Sparse.of(np.random.default_rng(0).random((40, 900))).unit_rows()
     rule = Medoid(theta=1)
-    memory = rule.remember(documents, Sparse.one_hot(np.arange(40), 40))
+    memory = rule.fit(documents, Sparse.one_hot(np.arange(40), 40))
     assert rule.decide(memory, documents).decided.all()
     assert not TkNN(beta=1, theta=1).decide(memory, documents).decided.any()
 

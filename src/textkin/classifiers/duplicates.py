@@ -16,31 +16,31 @@ _WORTH_COMPARING = 0.06  # The cosine over the voting terms alone.
 _LARGEST_SHARE = 0.1  # Of a class. Without a limit, one template could take a class out of a fold.
 
 
-class Kinship(NamedTuple):
+class DuplicateGroups(NamedTuple):
     """Each row's group, named by one of its rows."""
 
-    twins: Offsets  # The same tokens.
-    copies: Offsets  # Twins and near-copies.
-    families: Offsets  # Those, and rows that share a passage, as the posts of a thread do.
-    frequencies: Offsets  # Of each term, with twins counted once.
+    exact: Offsets  # The same tokens.
+    near: Offsets  # Exact and near duplicates.
+    related: Offsets  # Those, and rows that share a passage, as the posts of a thread do.
+    frequencies: Offsets  # Of each term, with exact duplicates counted once.
 
 
-def find_kin(
+def find_duplicates(
     counts: Sparse,
     fingerprints: Hashes,
     order: Offsets,
     sizes: Offsets,
     ignored: Mask | None = None,
-) -> Kinship:
-    """`order` has twins side by side. `sizes` is the size of each row's class.
+) -> DuplicateGroups:
+    """`order` has exact duplicates side by side. `sizes` is the size of each row's class.
 
     The `ignored` terms, such as the number in a template, do not tell rows apart.
     """
     in_order = fingerprints[order]
     is_first = np.r_[True, in_order[1:] != in_order[:-1]]
     originals = order[is_first]
-    twins = np.empty_like(order)
-    twins[order] = originals[np.cumsum(is_first) - 1]
+    exact = np.empty_like(order)
+    exact[order] = originals[np.cumsum(is_first) - 1]
 
     frequencies = counts.column_sizes() - counts.take(order[~is_first]).column_sizes()
     rarity = np.log1p(np.float32(len(originals)) / np.maximum(frequencies, 1, dtype="f4")) ** 2
@@ -53,12 +53,12 @@ def find_kin(
     _find_partners(counts, originals, terms, votes, squares, holders, partners, ties)
 
     limits = np.maximum(sizes * _LARGEST_SHARE, 4).astype(np.int64)
-    leaders, members = twins.copy(), np.ones(len(order), np.int64)
+    leaders, members = exact.copy(), np.ones(len(order), np.int64)
     groups = []
     for tie in (_COPIES, _QUOTES):
         join(order[ties[order] == tie], partners, limits, leaders, members)
         groups.append(leaders.copy())
-    return Kinship(twins, groups[0], groups[1], frequencies)
+    return DuplicateGroups(exact, groups[0], groups[1], frequencies)
 
 
 def first_of_each(groups: Offsets | Hashes) -> Mask:

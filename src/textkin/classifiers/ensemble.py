@@ -13,7 +13,7 @@ from textkin.classifiers.voters import Voters
 from textkin.kernels.arrays import Floats, Ints, Offsets, taken
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows
-from textkin.text.coverage import Acquaintance, Familiarity
+from textkin.text.coverage import KnownTerms, VocabularyCoverage
 from textkin.text.views import READINGS
 from textkin.text.vocabulary import Vocabulary
 
@@ -31,7 +31,9 @@ class Panel(NamedTuple):
     def doubtful(self, listed: Shortlist) -> Offsets:
         return (margins(listed, self.multilabel) < self.doubt).nonzero()[0]
 
-    def conclude(self, listed: Shortlist, familiarity: Familiarity, ask: Opinions) -> Verdict:
+    def conclude(
+        self, listed: Shortlist, familiarity: VocabularyCoverage, ask: Opinions
+    ) -> Verdict:
         """Changes `listed`. `ask` gives the opinions on some of its rows."""
         count, rows = len(listed.classes), self.doubtful(listed)
         strength, nearest = listed.logits[:, 0].copy(), np.full(count, -1, np.float32)
@@ -55,7 +57,7 @@ class Fused(NamedTuple):
     panel: Panel
 
     @property
-    def acquaintance(self) -> Acquaintance:
+    def acquaintance(self) -> KnownTerms:
         return self.lexicon.acquaintance
 
     def fits(self, vocabulary: Vocabulary, classes: int, examples: int) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.classifiers.duplicates import Kinship, first_of_each, join
+from textkin.classifiers.duplicates import DuplicateGroups, first_of_each, join
 from textkin.errors import InputError
 from textkin.kernels.arrays import Columns, Doubles, Mask, Offsets
 from textkin.kernels.sparse import Sparse
@@ -35,17 +35,17 @@ class Plan(NamedTuple):
 def plan_folds(
     order: Offsets,
     targets: Sparse,
-    kin: Kinship,
+    duplicates: DuplicateGroups,
     pinned: Mask,
     groups: Sequence[str | None] | None = None,
     times: Doubles | None = None,
     every_row: bool = False,
 ) -> Plan:
-    families = kin.families if times is None else kin.copies
+    related = duplicates.related if times is None else duplicates.near
     if groups is not None:
-        families = _merge_groups(families, groups)
+        related = _merge_groups(related, groups)
     # A pin's near-copies would be judged on a label that the user gave to the model.
-    free = ~np.isin(kin.copies, kin.copies[pinned])
+    free = ~np.isin(duplicates.near, duplicates.near[pinned])
     classes = targets.columns[targets.starts[:-1]]
     wanted = int(np.clip(_WANTED_PER_CLASS * targets.width, _FEWEST_WANTED, _MOST_WANTED))
     unseen = np.zeros_like(free)  # By every fold.
@@ -54,14 +54,14 @@ def plan_folds(
         # In one fold, groups that last for long would leave few earlier rows to learn from.
         count = run = 1 if groups is None else FOLDS
     else:
-        distinct = int(np.count_nonzero(kin.twins == np.arange(len(order))))
+        distinct = int(np.count_nonzero(duplicates.exact == np.arange(len(order))))
         count = FOLDS if every_row else max(FOLDS, distinct // wanted)
         # An odd number, so that with the final model they keep two threads busy.
         run = count if every_row else min(count, -(-wanted * count // distinct) // 2 * 2 + 1)
-    dealt, folds = _deal(families, order, classes) % count, []
+    dealt, folds = _deal(related, order, classes) % count, []
     for number in range(run):
         part = (dealt == number) & free
-        left_out = unseen | np.isin(families, families[part])
+        left_out = unseen | np.isin(related, related[part])
         folds.append(Fold(order[~left_out[order]], order[part[order]]))
     usable = [fold for fold in folds if len(fold.training) and len(fold.held_out)]
     if groups is not None and not usable and free.any():
@@ -71,20 +71,20 @@ def plan_folds(
     return Plan(order, usable)
 
 
-def _merge_groups(families: Offsets, groups: Sequence[str | None]) -> Offsets:
+def _merge_groups(related: Offsets, groups: Sequence[str | None]) -> Offsets:
     firsts: dict[str, int] = {}
     partners = [row if g is None else firsts.setdefault(g, row) for row, g in enumerate(groups)]
-    rows, merged = np.arange(len(families)), families.copy()
+    rows, merged = np.arange(len(related)), related.copy()
     join(rows, np.array(partners), np.full_like(rows, len(rows)), merged, np.zeros_like(rows))
     return merged
 
 
-def _deal(families: Offsets, order: Offsets, classes: Columns) -> Offsets:
-    """Number the families class by class, so that dealing them round stratifies the folds."""
-    firsts = order[first_of_each(families[order])]
-    numbers = np.empty_like(families)
-    numbers[families[firsts[np.argsort(classes[firsts], kind="stable")]]] = np.arange(len(firsts))
-    return numbers[families]
+def _deal(related: Offsets, order: Offsets, classes: Columns) -> Offsets:
+    """Number the related class by class, so that dealing them round stratifies the folds."""
+    firsts = order[first_of_each(related[order])]
+    numbers = np.empty_like(related)
+    numbers[related[firsts[np.argsort(classes[firsts], kind="stable")]]] = np.arange(len(firsts))
+    return numbers[related]
 
 
 def _latest(times: Doubles, free: Mask, wanted: int) -> Mask:

@@ -20,7 +20,7 @@ from textkin.linear.layout import folded, laid_out, pruned
 from textkin.linear.methods import Linear
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights
-from textkin.text.coverage import Acquaintance, weighted_squares
+from textkin.text.coverage import KnownTerms, weighted_squares
 from textkin.text.tfidf import inverse_frequencies
 from textkin.text.views import Masses, emphasize, frequency_reading
 
@@ -42,7 +42,7 @@ class Lexicon(NamedTuple):
     masses: Floats  # By term.
     gram_gains: Floats
     unknown_mass: float
-    acquaintance: Acquaintance
+    acquaintance: KnownTerms
 
     def rows(self, batch: Batch, mix: Floats) -> Rows:
         grams, terms = batch.strangers.grams, len(self.masses)
@@ -218,7 +218,7 @@ def _make_lexicon(task: Task, gains: Floats, frequencies: Floats) -> Lexicon:
     masses[:words][frequencies[:words] == 0] = unknown
     masses[:words] += weighted_squares(grams, gains[terms:])
     known_grams = (frequencies[terms:] > 0).astype(np.float32)
-    acquaintance = Acquaintance.of(vocabulary, grams, frequencies[:terms] > 0, known_grams)
+    acquaintance = KnownTerms.of(vocabulary, grams, frequencies[:terms] > 0, known_grams)
     return Lexicon(masses, gains[terms:].copy(), unknown, acquaintance)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from textkin.kernels.arrays import Floats, Ints, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
-from textkin.text.coverage import Familiarity
+from textkin.text.coverage import VocabularyCoverage
 
 LISTED = 8
 
@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
     decided: Mask  # False where a neighbour rule abstains.
     strength: Floats  # How strongly the text speaks for its likeliest class, rivals aside.
     nearest: Floats  # The nearest example's similarity, or -1 where none was looked for.
-    familiarity: Familiarity
+    familiarity: VocabularyCoverage
 
 
 def pick(by_class: np.ndarray, classes: Ints) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textkin.errors import InputError
 from textkin.linear.methods import SVM, LinearMethod, NaiveBayes
@@ -77,6 +77,35 @@ class Settings(NamedTuple):
             Selection.parse(select, terms)
         min_df, name = min_df and int(min_df), None if encoder is None else str(encoder)
         return cls(str(method), select, terms, text, min_df, bool(sublinear), name)
+
+    def as_json(self) -> dict[str, Any]:
+        text = self.text
+        return {
+            "method": self.method,
+            "select": self.select,
+            "terms": self.terms,
+            "min_df": self.min_df,
+            "sublinear": self.sublinear,
+            "encoder": self.encoder,
+            "text": {
+                "shortest": text.shortest,
+                "longest": text.longest,
+                "stop_words": list(text.stop_words),
+                "drop_links": text.drop_links,
+                "within_sentences": text.within_sentences,
+            },
+        }
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Settings":
+        """Raises KeyError, TypeError or ValueError for what `as_json` cannot have written."""
+        text = saved["text"]
+        return cls.parse(
+            **{key: saved[key] for key in ("method", "select", "terms", "min_df", "sublinear")},
+            **{key: text[key] for key in ("stop_words", "drop_links", "within_sentences")},
+            ngrams=(text["shortest"], text["longest"]),
+            encoder=saved["encoder"],
+        )
 
     @property
     def selection(self) -> Selection | None:

@@ -18,7 +18,7 @@ from textkin.linear.methods import Linear, LinearMethod
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.rules import Medoid, Rule
 from textkin.neighbors.votes import Decisions
-from textkin.text.coverage import Acquaintance
+from textkin.text.coverage import KnownTerms
 from textkin.text.tfidf import inverse_frequencies, unit_vectors
 from textkin.text.vocabulary import Vocabulary
 
@@ -30,7 +30,7 @@ class Single(NamedTuple):
     method: str
     idf: Floats
     sublinear: bool
-    acquaintance: Acquaintance
+    acquaintance: KnownTerms
     linear: Linear | None
     memory: Memory | None  # A linear method has one only to show the nearest examples.
     sharpness: float  # Turns scores into logits.
@@ -106,12 +106,12 @@ def _fit(task: Task, rows: Offsets, final: bool) -> Single:
     frequencies = counts.column_sizes()
     usable = task.usable_terms(rows, frequencies)
     idf = inverse_frequencies(frequencies * usable, len(rows))
-    known = Acquaintance.of(corpus.vocabulary, corpus.word_grams, usable, np.zeros(0, np.float32))
+    known = KnownTerms.of(corpus.vocabulary, corpus.word_grams, usable, np.zeros(0, np.float32))
     single = Single(task.settings.method, idf, task.settings.sublinear, known, None, None, 1.0)
     vectors = single.vectors(counts)
     if not is_linear:
-        return single._replace(memory=method.remember(vectors, targets))
-    linear = method.remember(vectors, targets)
+        return single._replace(memory=method.fit(vectors, targets))
+    linear = method.fit(vectors, targets)
     if not final:
         return single._replace(linear=linear)
     if len(linear.weights.values) > _MOST_WEIGHTS:

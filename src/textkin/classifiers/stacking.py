@@ -18,7 +18,7 @@ from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_both, run_ranges, run_tasks
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows, multiply
-from textkin.text.coverage import Familiarity
+from textkin.text.coverage import VocabularyCoverage
 from textkin.text.views import ALONE
 
 # The SVM, balanced and complement naive Bayes; then meaning, an intercept and the class's size.
@@ -76,7 +76,7 @@ def train_fused(
     listed.logits[:] = -np.sort(-logits)  # Already centred, and over all classes.
 
     folds = [(fold, fold_voters) for fold, (_, fold_voters) in zip(plan.folds, tried, strict=True)]
-    familiarity = Familiarity(trial.measures, trial.evidence)
+    familiarity = VocabularyCoverage(trial.measures, trial.evidence)
     weights, concluded = run_both(
         lambda: members.combined(mix[:_TABLES], task.corpus.word_grams, n_jobs),
         lambda: _fit_panel(task, method, folds, listed, familiarity, targets, fair, n_jobs),
@@ -183,7 +183,7 @@ def _fit_panel(
     method: Auto,
     folds: list[tuple[Fold, Voters]],
     listed: Shortlist,
-    familiarity: Familiarity,
+    familiarity: VocabularyCoverage,
     targets: Sparse,
     fair: Mask,
     n_jobs: int | None,

@@ -9,12 +9,12 @@ from textkin.kernels.arrays import Floats, Mask, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.text.corpus import Corpus
 from textkin.text.counts import Counts
-from textkin.text.vocabulary import NO_STRANGERS, Strangers
+from textkin.text.vocabulary import NO_UNKNOWN_WORDS, UnknownWords
 
 
 class Batch(NamedTuple):
     counts: Counts
-    strangers: Strangers
+    strangers: UnknownWords
     embeddings: Sparse | None
 
     def take(self, rows: Offsets) -> "Batch":
@@ -32,7 +32,7 @@ class Task(NamedTuple):
     embeddings: Sparse | None
 
     def batch(self, rows: Offsets) -> Batch:
-        return Batch(self.corpus.counts, NO_STRANGERS, self.embeddings).take(rows)
+        return Batch(self.corpus.counts, NO_UNKNOWN_WORDS, self.embeddings).take(rows)
 
     def usable_terms(self, rows: Offsets, frequencies: Floats | Offsets) -> Mask:
         """The terms that are frequent enough in these rows, and that the selection keeps."""

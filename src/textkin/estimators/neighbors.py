@@ -31,7 +31,7 @@ class _NeighborClassifier(MatrixClassifier):
         documents, targets = self._training_rows(X, y)
         documents = documents.unit_rows(self.n_jobs)
         shared = Memory.build(documents, targets, self.n_jobs)
-        self.rule_, self.memory_ = rule, rule.remember(documents, targets, shared)
+        self.rule_, self.memory_ = rule, rule.fit(documents, targets, shared)
         return self
 
     def decide(self, X: Any) -> Decided:

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = np.ndarray[Any, np.dtype[np.uint8]]
-Columns = np.ndarray[
-    Any, np.dtype[np.uint32]
-]  # Unsigned: kernels skip the test for negatives.
+Columns = np.ndarray[Any, np.dtype[np.uint32]]  # Unsigned: kernels skip the test for negatives.
 Doubles = np.ndarray[Any, np.dtype[np.float64]]
 Floats = np.ndarray[Any, np.dtype[np.float32]]
 Hashes = np.ndarray[Any, np.dtype[np.uint64]]

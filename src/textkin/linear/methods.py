@@ -47,7 +47,7 @@ class Linear(NamedTuple):
 
 class LinearMethod(ABC):
     @abstractmethod
-    def remember(self, documents: Sparse, targets: Sparse) -> Linear: ...
+    def fit(self, documents: Sparse, targets: Sparse) -> Linear: ...
 
     def decide(self, memory: Linear, queries: Sparse, n_jobs: int | None = None) -> Decisions:
         scores = memory.scores(Rows.plain(queries))
@@ -60,7 +60,7 @@ class SVM(LinearMethod):
     """Each class against the rest, with the squared hinge and a regularised intercept.
 
     >>> documents, targets = Sparse.of([[1, 0], [0, 1]]), Sparse.one_hot(np.array([0, 1]), 2)
-    >>> SVM().decide(SVM().remember(documents, targets), documents).winners.tolist()
+    >>> SVM().decide(SVM().fit(documents, targets), documents).winners.tolist()
     [0, 1]
     """
 
@@ -72,7 +72,7 @@ class SVM(LinearMethod):
         for name in ("C", "tol", "max_iter"):
             _check_positive(name, getattr(self, name))
 
-    def remember(self, documents: Sparse, targets: Sparse) -> Linear:
+    def fit(self, documents: Sparse, targets: Sparse) -> Linear:
         if targets.width == 2:
             coefficients, intercept, _ = self.coefficients(documents, targets)
             weights = Weights.full(documents.width, 2)
@@ -123,7 +123,7 @@ class NaiveBayes(LinearMethod):
     def __post_init__(self) -> None:
         _check_positive("alpha", self.alpha)
 
-    def remember(self, documents: Sparse, targets: Sparse) -> Linear:
+    def fit(self, documents: Sparse, targets: Sparse) -> Linear:
         members = transposed(targets)
         sums = members.times(documents)
         terms = max(1, int(np.count_nonzero(sums.column_sizes())))

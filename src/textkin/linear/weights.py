@@ -77,7 +77,7 @@ class Rows(NamedTuple):
     parts: Sparse  # Terms from `first_with_parts` on, by features from `first_part` on.
     first_with_parts: int
     first_part: int
-    first_stranger: int  # A term from here on has only its parts.
+    first_unknown: int  # A term from here on has only its parts.
 
     @classmethod
     def plain(cls, terms: Sparse) -> "Rows":
@@ -174,7 +174,7 @@ def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) ->
         for entry in entries(terms, row):
             term, amount = terms.columns[entry], terms.values[entry]
             prefetch(weights.begins, look_ahead(terms.columns, entry, 16))
-            if term < rows.first_stranger:
+            if term < rows.first_unknown:
                 front, back = list_feature(term, amount, weights, listing, front, back)
             owner = term - rows.first_with_parts
             if 0 <= owner < len(parts.starts) - 1:

@@ -13,19 +13,20 @@ import numpy as np
 from textkin.calibration.promise import Promise, check_precision
 from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
+from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
 from textkin.kernels.arrays import taken
 from textkin.model import corrections, notes
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples, Label
 from textkin.model.explanation import Explanation, explain
-from textkin.model.meaning import Meaning
 from textkin.model.predictions import Predictions, answer, conclude
 from textkin.model.recalibration import recalibrate, retrain
+from textkin.model.source import Source
 from textkin.model.storage import saving
 from textkin.model.storage.examples_file import ExamplesFile
 from textkin.model.storage.model_file import FORMAT_VERSION
-from textkin.model.trained import Source, Trained
+from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
 
 
@@ -42,10 +43,10 @@ class Model:
         self,
         trained: Trained,
         examples: Examples | ExamplesFile | None,
-        meaning: Meaning,
+        link: EncoderLink,
         remarks: Sequence[str] = (),
     ) -> None:
-        self.trained, self._examples, self._meaning = trained, examples, meaning
+        self.trained, self._examples, self._encoder = trained, examples, link
         self.notes = list(remarks)
         """What the training, update or calibration that made this model had to say."""
         self.skipped = 0
@@ -79,7 +80,7 @@ class Model:
         elif per_class:
             raise InputError("A promise for each class needs a precision. Give one, such as 0.95.")
         return conclude(
-            self.trained, answer(self.trained, self._meaning, as_texts(texts), n_jobs), promise
+            self.trained, answer(self.trained, self._encoder, as_texts(texts), n_jobs), promise
         )
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:
@@ -125,7 +126,7 @@ class Model:
             raise InputError(f"explain takes one text, not a {type(text).__name__}. Pass a string.")
         result = self.predict([text], precision, per_class=per_class)
         texts = self._texts_by_id if example_texts else {}
-        embeddings = self._meaning.embed([text], n_jobs=1)
+        embeddings = self._encoder.embed([text], n_jobs=1)
         return explain(self.trained, text, embeddings, result, neighbors, self._ids, texts)
 
     def calibrate(
@@ -137,11 +138,11 @@ class Model:
         """
         given = Examples.given(texts, labels, ids)
         fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
-        trained, used = recalibrate(self.trained, self._meaning, fresh, n_jobs)
+        trained, used = recalibrate(self.trained, self._encoder, fresh, n_jobs)
         examples = self._examples
         with suppress(ModelFileError):  # Without its examples, a model can still be calibrated.
             examples = corrections.with_calibration(self.examples, used, ids is not None)
-        model = Model(trained, examples, self._meaning, notes.on_calibration(trained, fresh, used))
+        model = Model(trained, examples, self._encoder, notes.on_calibration(trained, fresh, used))
         model.skipped = len(given) - len(used)
         return model
 
@@ -164,9 +165,9 @@ class Model:
         examples, recipe = saving.examples_to_update(self._examples, self.trained)
         rows = corrections.correct(examples, given.labelled(), ids is not None, map(str, removed))
         own = None if recipe.replaces else examples
-        meaning = self._meaning.for_update(self.trained, recipe.settings, own)
-        training = retrain(rows, recipe.settings, recipe.source, meaning, n_jobs)
-        model = _model_of(training, rows, meaning)
+        link = self._encoder_for_update(recipe.settings, own)
+        training = retrain(rows, recipe.settings, recipe.source, link, n_jobs)
+        model = _model_of(training, rows, link)
         model.skipped = corrections.unusable(given, examples, ids is not None)
         rebuilt, pinned = recipe.replaces is not None, len(given) > model.skipped
         model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned)
@@ -178,7 +179,7 @@ class Model:
 
     def without_examples(self) -> "Model":
         """A model that holds no text, to pickle or share. It cannot be updated."""
-        return Model(self.trained, None, self._meaning)
+        return Model(self.trained, None, self._encoder)
 
     def describe(self) -> dict[str, Any]:
         trained, settings = self.trained, self.trained.settings
@@ -198,6 +199,14 @@ class Model:
     def examples(self) -> Examples:
         """The rows behind this model. A loaded model reads them from their file at first use."""
         return saving.own_examples(self._examples)
+
+    def _encoder_for_update(self, settings: Settings, own: Examples | None) -> EncoderLink:
+        """One that need not embed the model's `own` examples again."""
+        if settings.encoder != self.trained.settings.encoder:
+            return EncoderLink(settings.encoder)
+        vectors = self.trained.embeddings_by_id() if own else {}
+        texts = own.texts_by_id() if own and vectors else {}
+        return self._encoder.remembering({texts[name]: row for name, row in vectors.items()})
 
     @cached_property
     def _ids(self) -> list[str]:
@@ -253,10 +262,8 @@ def train(
     )
     given = Examples.given(texts, labels, ids, groups, times)
     examples = given.labelled().with_text()
-    meaning = Meaning(settings.encoder)
-    model = _model_of(
-        fit(examples, settings, source or Source(), meaning, n_jobs), examples, meaning
-    )
+    link = EncoderLink(settings.encoder)
+    model = _model_of(fit(examples, settings, source or Source(), link, n_jobs), examples, link)
     model.skipped = len(given) - len(examples)
     return model
 
@@ -264,11 +271,11 @@ def train(
 def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Model:
     """Open a saved model. `encoder` says where its encoder is now, if it has one that moved."""
     trained, examples = saving.load(Path(path))
-    return Model(trained, examples, Meaning.of(trained, encoder))
+    return Model(trained, examples, trained.link_encoder(encoder))
 
 
-def _model_of(training: Training, examples: Examples, meaning: Meaning) -> Model:
-    model = Model(training.trained, examples, meaning.for_use(), notes.on_training(training))
+def _model_of(training: Training, examples: Examples, link: EncoderLink) -> Model:
+    model = Model(training.trained, examples, link.remembering({}), notes.on_training(training))
     if training.counted.any():
         result = conclude(
             training.trained, taken(training.outcome, training.counted), None, pins=False

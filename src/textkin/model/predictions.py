@@ -8,10 +8,10 @@ import numpy as np
 
 from textkin.calibration.drift import Drift, Reference
 from textkin.calibration.promise import Promise
+from textkin.encoder.link import EncoderLink
 from textkin.kernels.arrays import Doubles, Ints, Mask, concatenated
 from textkin.kernels.threads import run_tasks
 from textkin.model.examples import Label, as_targets
-from textkin.model.meaning import Meaning
 from textkin.model.trained import Outcome, Trained
 from textkin.text.vocabulary import chunks_of
 
@@ -63,9 +63,9 @@ class Predictions:
         }
 
 
-def answer(trained: Trained, meaning: Meaning, texts: list[str], n_jobs: int | None) -> Outcome:
+def answer(trained: Trained, link: EncoderLink, texts: list[str], n_jobs: int | None) -> Outcome:
     chunks = chunks_of(texts, n_jobs, row_cost=len(trained.classes) // 8)
-    embeddings = meaning.embed(texts, n_jobs)
+    embeddings = link.embed(texts, n_jobs)
     if len(chunks) == 1 and n_jobs in (None, 1):
         return trained.answer(texts, embeddings)
     ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]

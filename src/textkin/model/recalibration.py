@@ -6,20 +6,21 @@ from textkin.calibration.answers import Answers, wholly_right
 from textkin.calibration.drift import Reference
 from textkin.classifiers.duplicates import first_of_each
 from textkin.classifiers.settings import Settings
+from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.arrays import taken
 from textkin.model.examples import CALIBRATION, CONFIRMED, Examples, as_targets
-from textkin.model.meaning import Meaning
 from textkin.model.predictions import answer
-from textkin.model.trained import Source, Trained
+from textkin.model.source import Source
+from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
 
 
 def recalibrate(
-    trained: Trained, meaning: Meaning, fresh: Examples, n_jobs: int | None
+    trained: Trained, link: EncoderLink, fresh: Examples, n_jobs: int | None
 ) -> tuple[Trained, Examples]:
     """Also returns the rows that counted: neither repeats, nor texts that the model was taught."""
-    outcome = answer(trained, meaning, fresh.texts, n_jobs)
+    outcome = answer(trained, link, fresh.texts, n_jobs)
     unseen = ~np.isin(outcome.fingerprints, trained.roster.fingerprints)
     rows = np.flatnonzero(unseen & first_of_each(outcome.fingerprints))
     if not len(rows):
@@ -42,17 +43,17 @@ def recalibrate(
 
 
 def retrain(
-    rows: Examples, settings: Settings, source: Source, meaning: Meaning, n_jobs: int | None
+    rows: Examples, settings: Settings, source: Source, link: EncoderLink, n_jobs: int | None
 ) -> Training:
     """Train on corrected examples, and judge again those among them that calibrate."""
     calibrating, confirmed = rows.has_role(CALIBRATION), rows.has_role(CONFIRMED[CALIBRATION])
-    training = fit(rows.where(~calibrating), settings, source, meaning, n_jobs)
+    training = fit(rows.where(~calibrating), settings, source, link, n_jobs)
     if not calibrating.any():
         return training
-    trained, _ = recalibrate(training.trained, meaning, rows.where(calibrating), n_jobs)
+    trained, _ = recalibrate(training.trained, link, rows.where(calibrating), n_jobs)
     if confirmed.any():  # Only a model that was not taught them can show which would be missed.
-        blind = fit(rows.where(~calibrating & ~confirmed), settings, source, meaning, n_jobs)
-        judged, _ = recalibrate(blind.trained, meaning, rows.where(calibrating | confirmed), n_jobs)
+        blind = fit(rows.where(~calibrating & ~confirmed), settings, source, link, n_jobs)
+        judged, _ = recalibrate(blind.trained, link, rows.where(calibrating | confirmed), n_jobs)
         numbers = as_targets(judged.classes, trained.classes).columns.astype(np.int32)
         trained = trained._replace(
             gauge=trained.gauge._replace(slope=judged.gauge.slope, shift=judged.gauge.shift),

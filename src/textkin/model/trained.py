@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from os import PathLike
 from typing import NamedTuple
 
 from textkin.calibration.answers import Answers
@@ -13,21 +14,14 @@ from textkin.classifiers.ensemble import Fused
 from textkin.classifiers.settings import Settings
 from textkin.classifiers.single import Single
 from textkin.classifiers.task import Batch, as_rows
+from textkin.encoder.link import EncoderLink
 from textkin.errors import ModelFileError
 from textkin.kernels.arrays import Bytes, Floats, Hashes
 from textkin.kernels.sparse import Sparse
 from textkin.model.examples import Label
+from textkin.model.source import Source
 from textkin.text.keys import KeyTable
 from textkin.text.vocabulary import Reading, Vocabulary
-
-
-class Source(NamedTuple):
-    """The columns that the training file had. They are looked for first in later files."""
-
-    text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
-    label_separator: str | None = None
-    id_column: str | None = None
 
 
 class Roster(NamedTuple):
@@ -86,6 +80,22 @@ class Trained(NamedTuple):
             return self.classifier.voters.targets
         assert self.classifier.memory is not None
         return self.classifier.memory.targets
+
+    @property
+    def embedding_width(self) -> int:
+        fused = self.classifier
+        return fused.meaning.shape[0] if isinstance(fused, Fused) and fused.meaning else 0
+
+    def embeddings_by_id(self) -> dict[str, Floats]:
+        fused = self.classifier
+        if not (isinstance(fused, Fused) and fused.voters.meanings):
+            return {}
+        vectors = fused.voters.meanings.postings.to_dense().T
+        return dict(zip(self.roster.read_ids(), vectors, strict=True))
+
+    def link_encoder(self, moved_to: str | PathLike[str] | None = None) -> EncoderLink:
+        link = EncoderLink(self.settings.encoder, self.encoder_identity, self.embedding_width)
+        return link if moved_to is None else link.moved_to(moved_to)
 
     def labels_of(self, classes: Iterable[int]) -> Label:
         """A row's label, or its list of labels, as the user gave them."""

@@ -10,24 +10,25 @@ from textkin import progress
 from textkin.calibration.answers import Answers, best_cuts, guess, wholly_right
 from textkin.calibration.confidence import Gauge
 from textkin.calibration.drift import Reference
-from textkin.classifiers.duplicates import Kinship, find_kin, first_of_each
+from textkin.classifiers.duplicates import DuplicateGroups, find_duplicates, first_of_each
 from textkin.classifiers.ensemble import Fused
 from textkin.classifiers.folds import Plan, plan_folds
 from textkin.classifiers.settings import Auto, Settings, parse_method
 from textkin.classifiers.single import Single, indexed_rows, train_single
 from textkin.classifiers.stacking import train_fused
 from textkin.classifiers.task import Task, as_rows
+from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
 from textkin.kernels.arrays import Floats, Hashes, Mask, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_both
 from textkin.model.examples import CONFIRMED, TRAINING, Examples, Label, as_targets
-from textkin.model.meaning import Meaning
-from textkin.model.trained import Outcome, Roster, Source, Trained
+from textkin.model.source import Source
+from textkin.model.trained import Outcome, Roster, Trained
 from textkin.text.corpus import Corpus
 from textkin.text.keys import KeyTable
-from textkin.text.vocabulary import NO_STRANGERS
+from textkin.text.vocabulary import NO_UNKNOWN_WORDS
 
 _REFERENCE_ROWS = 2_000
 _LARGE = 15_000_000  # Counts. With fewer, mapping memory again costs more than keeping it.
@@ -41,7 +42,7 @@ class Training(NamedTuple):
     held_out: Offsets
     outcome: Outcome  # Of the held-out rows, each judged by a model that had not seen it.
     counted: Mask  # Those that stand for their copies, and whose class that model had seen.
-    kin: Kinship
+    duplicates: DuplicateGroups
     left_empty: int  # Rows that have none of the terms that the model uses.
     unjudged: list[Label]  # Classes too small to be both taught and held out.
 
@@ -50,7 +51,7 @@ def fit(
     examples: Examples,
     settings: Settings,
     source: Source,
-    meaning: Meaning,
+    link: EncoderLink,
     n_jobs: int | None = None,
     audit: bool = False,
 ) -> Training:
@@ -65,13 +66,15 @@ def fit(
     order = np.argsort(corpus.fingerprints, kind="stable")
     classes = examples.classes(order)
     targets = as_targets(examples.labels, classes)
-    embeddings = as_rows(meaning.embed(examples.texts, n_jobs))
+    embeddings = as_rows(link.embed(examples.texts, n_jobs))
     task = Task(settings, corpus, targets, examples.multilabel, embeddings)
 
     sizes = targets.column_sizes()[targets.columns[targets.starts[:-1]]]
     pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
-    kin, roster = run_both(
-        lambda: find_kin(corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers()),
+    duplicates, roster = run_both(
+        lambda: find_duplicates(
+            corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers()
+        ),
         lambda: _roster(
             examples.ids, corpus.fingerprints, targets, pinned, indexed_rows(method, order)
         ),
@@ -80,9 +83,11 @@ def fit(
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
     times = np.array(examples.times, np.float64) if dated else None
-    plan = plan_folds(order, targets, kin, pinned & ~confirmed, groups, times, every_row=audit)
+    plan = plan_folds(
+        order, targets, duplicates, pinned & ~confirmed, groups, times, every_row=audit
+    )
     held_out, truth = plan.held_out, targets.take(plan.held_out)
-    once = first_of_each(kin.copies[held_out])
+    once = first_of_each(duplicates.near[held_out])
     fair = once & _class_was_seen(targets, plan)
 
     classifier: Fused | Single
@@ -100,14 +105,14 @@ def fit(
 
     measures = verdict.familiarity.measures[once]
     if groups is None and times is None:
-        measures = _familiarity_to_the_rest(task, classifier, order, kin)
+        measures = _familiarity_to_the_rest(task, classifier, order, duplicates)
     trained = Trained(
         settings,
         source,
         tuple(classes),
         cuts,
         corpus.vocabulary,
-        meaning.identity,
+        link.identity,
         classifier,
         gauge,
         answers.calibration(truth, once, fresh=False),
@@ -116,14 +121,14 @@ def fit(
     )
     left_empty = 0
     if settings.select or settings.min_df or settings.text.stop_words:
-        evidence = classifier.acquaintance.measure(corpus.counts.terms, NO_STRANGERS).evidence
+        evidence = classifier.acquaintance.measure(corpus.counts.terms, NO_UNKNOWN_WORDS).evidence
         left_empty = int(np.count_nonzero(~evidence))
         if not evidence.any():
             raise InputError("No term is left to learn from. Lower min_df, or drop fewer words.")
     outcome = Outcome(answers, corpus.fingerprints[held_out])
     judged = truth.take(np.flatnonzero(fair)).column_sizes()
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
-    return Training(trained, examples, held_out, outcome, fair, kin, left_empty, unjudged)
+    return Training(trained, examples, held_out, outcome, fair, duplicates, left_empty, unjudged)
 
 
 def _check_trainable(examples: Examples, settings: Settings, source: Source) -> None:
@@ -153,21 +158,21 @@ def _class_was_seen(targets: Sparse, plan: Plan) -> Mask:
 
 
 def _familiarity_to_the_rest(
-    task: Task, classifier: Fused | Single, order: Offsets, kin: Kinship
+    task: Task, classifier: Fused | Single, order: Offsets, duplicates: DuplicateGroups
 ) -> Floats:
     """How familiar rows are to all the others, as a new row of the same kind will be.
 
     Held-out rows would understate that, and so hide drift: their threads were held out too.
     """
     counts, known = task.corpus.counts.terms, classifier.acquaintance
-    originals = order[kin.twins[order] == order]
-    frequencies = kin.frequencies
+    originals = order[duplicates.exact[order] == order]
+    frequencies = duplicates.frequencies
     (min_words, min_phrases), words = task.settings.minimums, len(known.words)
     others = known._replace(
         words=np.where(frequencies[:words] > min_words, known.words, np.minimum(known.words, 0)),
         phrases=known.phrases & (frequencies[words:] > min_phrases),
     )
-    return others.measure(counts.take(originals[:_REFERENCE_ROWS]), NO_STRANGERS).measures
+    return others.measure(counts.take(originals[:_REFERENCE_ROWS]), NO_UNKNOWN_WORDS).measures
 
 
 def _roster(

@@ -27,7 +27,7 @@ class Rule(ABC):
 
     >>> documents = Sparse.of([[1, 0], [4, 1], [0, 1]]).unit_rows()
     >>> rule = TkNN(beta=2)
-    >>> memory = rule.remember(documents, Sparse.one_hot(np.array([0, 0, 1]), 2))
+    >>> memory = rule.fit(documents, Sparse.one_hot(np.array([0, 0, 1]), 2))
     >>> decisions = rule.decide(memory, Sparse.of([[1, 0], [0, 1]]))
     >>> decisions.winners.tolist(), decisions.decided.tolist()
     ([0, 1], [True, False])
@@ -38,7 +38,7 @@ class Rule(ABC):
         """How many neighbours a search should find for this rule to start from."""
         return FIRST_REACH
 
-    def remember(self, documents: Sparse, targets: Sparse, shared: Memory | None = None) -> Memory:
+    def fit(self, documents: Sparse, targets: Sparse, shared: Memory | None = None) -> Memory:
         """`shared` is another rule's memory of the same rows, which is reused."""
         return Memory.build(documents, targets) if shared is None else shared
 
@@ -164,14 +164,14 @@ class Medoid(Rule):
         _check_range("theta", self.theta, 1)
         _check_choice("normalize", self.normalize, Normalize)
 
-    def remember(self, documents: Sparse, targets: Sparse, shared: Memory | None = None) -> Memory:
-        return super().remember(documents, targets, shared).with_medoids(documents)
+    def fit(self, documents: Sparse, targets: Sparse, shared: Memory | None = None) -> Memory:
+        return super().fit(documents, targets, shared).with_medoids(documents)
 
     def _decide(
         self, memory: Memory, queries: Sparse, n_jobs: int | None, neighbors: Neighbors | None
     ) -> Decisions:
         if not memory.has_medoids:
-            raise InputError("This memory holds no medoids. Make it with Medoid.remember.")
+            raise InputError("This memory holds no medoids. Make it with Medoid.fit.")
         walk = Walk(
             floor=float(self.theta) * (1 - ROUNDING),
             least=min(int(self.eta), _MOST),

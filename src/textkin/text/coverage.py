@@ -8,7 +8,7 @@ from textkin.kernels.arrays import Floats, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.text.tokens import is_punctuation
-from textkin.text.vocabulary import Strangers, Vocabulary
+from textkin.text.vocabulary import UnknownWords, Vocabulary
 
 _PUNCTUATION = -1.0
 _KNOWN = 2.0  # An unknown word has the share of its grams that are known.
@@ -17,14 +17,14 @@ _ENOUGH_GRAMS = 0.26  # A misspelt word keeps about half its grams, a foreign on
 WORDS, PHRASES, GRAMS, LENGTH = range(4)
 
 
-class Familiarity(NamedTuple):
+class VocabularyCoverage(NamedTuple):
     """For each text."""
 
     measures: Floats  # The known shares of its WORDS, PHRASES and GRAMS, and its log LENGTH.
     evidence: Mask
 
 
-class Acquaintance(NamedTuple):
+class KnownTerms(NamedTuple):
     """What the rows that a model was fitted on taught it."""
 
     words: Floats
@@ -34,7 +34,7 @@ class Acquaintance(NamedTuple):
     @classmethod
     def of(
         cls, vocabulary: Vocabulary, word_grams: Sparse, terms: Mask, grams: Floats
-    ) -> "Acquaintance":
+    ) -> "KnownTerms":
         known = terms[: vocabulary.word_count]
         words = np.where(known, np.float32(_KNOWN), weighted_squares(word_grams, grams))
         words[is_punctuation(vocabulary.levels[0].keys)] = _PUNCTUATION
@@ -45,8 +45,10 @@ class Acquaintance(NamedTuple):
         sizes = (len(self.words), len(self.phrases), len(self.grams))
         return sizes == (words, vocabulary.term_count - words, grams)
 
-    def measure(self, counts: Sparse, strangers: Strangers) -> Familiarity:
-        found = Familiarity(np.empty((counts.height, 4), "f4"), np.empty(counts.height, np.bool_))
+    def measure(self, counts: Sparse, strangers: UnknownWords) -> VocabularyCoverage:
+        found = VocabularyCoverage(
+            np.empty((counts.height, 4), "f4"), np.empty(counts.height, np.bool_)
+        )
         shares = weighted_squares(strangers.grams, self.grams)
         _measure(counts, self.words, self.phrases, shares, strangers.punctuation, found)
         return found
@@ -71,7 +73,12 @@ def _sum_squares(rows: Sparse, weights: Floats, sums: Floats) -> None:
 
 @kernel
 def _measure(
-    counts: Sparse, words: Floats, phrases: Mask, shares: Floats, marks: Mask, out: Familiarity
+    counts: Sparse,
+    words: Floats,
+    phrases: Mask,
+    shares: Floats,
+    marks: Mask,
+    out: VocabularyCoverage,
 ) -> None:
     for row in range(len(out.evidence)):
         distinct = known = 0

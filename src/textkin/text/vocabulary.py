@@ -22,7 +22,7 @@ _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
 _ROW_CHARACTERS = 50  # What a row costs beyond its text.
 
 
-class Strangers(NamedTuple):
+class UnknownWords(NamedTuple):
     """The words of some texts that the vocabulary lacks. Their columns follow the terms'."""
 
     grams: Sparse
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     tokens: Tokens
     terms: Ints  # For each n-gram length, the column (or -1) that starts at each token.
     counts: Counts
-    strangers: Strangers
+    strangers: UnknownWords
     fingerprints: Hashes
 
 
@@ -70,7 +70,7 @@ class Vocabulary(NamedTuple):
             levels.append(table.find(phrase_keys(tokens.starts, levels)))
         terms = self.number(levels)
         unknown = (levels[0] < 0).nonzero()[0]
-        strangers = NO_STRANGERS
+        strangers = NO_UNKNOWN_WORDS
         if len(unknown) and self.options.shortest == 1:
             strangers = self._admit(tokens, unknown, terms[0])
         counts = Counts.of(tokens.starts, terms, self.term_count + len(strangers.punctuation))
@@ -85,7 +85,7 @@ class Vocabulary(NamedTuple):
             first += len(table.keys)
         return terms[self.options.shortest - 1 :]
 
-    def _admit(self, tokens: Tokens, unknown: Offsets, words: Ints) -> Strangers:
+    def _admit(self, tokens: Tokens, unknown: Offsets, words: Ints) -> UnknownWords:
         """Give each distinct unknown word a column in `words`."""
         if self.options.within_sentences:
             unknown = unknown[tokens.hashes[unknown] != NO_KEY]
@@ -95,10 +95,12 @@ class Vocabulary(NamedTuple):
         # A repeat is never a column, so its span is emptied to spare hashing it.
         begins = tokens.begins[unknown]
         ends = np.where(first_seen == np.arange(len(hashes)), tokens.ends[unknown], begins)
-        return Strangers(known_grams(tokens.text, begins, ends, self.grams), is_punctuation(hashes))
+        return UnknownWords(
+            known_grams(tokens.text, begins, ends, self.grams), is_punctuation(hashes)
+        )
 
 
-NO_STRANGERS = Strangers(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
+NO_UNKNOWN_WORDS = UnknownWords(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
 
 
 def chunks_of(

@@ -88,7 +88,7 @@ def test_drift_is_noticed_only_in_unfamiliar_rows(cli, model_file, tickets_csv):
 
 
 def test_the_columns_of_training_are_preferred(cli, tickets, tmp_path):
-    from textkin.model.trained import Source
+    from textkin.model.source import Source
 
     model = textkin.train(*tickets, source=Source(("note",)))
     model.save(tmp_path / "m.kin")

@@ -62,7 +62,7 @@ def train(
     from textkin import progress
     from textkin.classifiers.settings import Settings
     from textkin.cli import pins
-    from textkin.model.trained import Source
+    from textkin.model.source import Source
 
     settings = wording.keywords()
     settings.update(method=method, select=select, terms=terms, encoder=encoder)

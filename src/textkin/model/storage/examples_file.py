@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from textkin.classifiers.settings import Settings
 from textkin.errors import InputError, ModelFileError
 from textkin.model.examples import Examples
+from textkin.model.source import Source
 from textkin.model.storage.codec import decode, encode
-from textkin.model.trained import Source
 
 _COLUMNS = ("id", "text", "label", "role", "group", "time")
 

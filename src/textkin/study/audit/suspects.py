@@ -11,17 +11,17 @@ import numpy as np
 
 from textkin import progress
 from textkin.calibration.answers import wholly_right
-from textkin.classifiers.duplicates import Kinship
+from textkin.classifiers.duplicates import DuplicateGroups
 from textkin.classifiers.scores import Shortlist, holds
 from textkin.classifiers.settings import Settings
+from textkin.encoder.link import EncoderLink
 from textkin.kernels.arrays import Doubles, Offsets, taken
 from textkin.kernels.sparse import Sparse
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples, Label, as_targets
 from textkin.model.explanation import Example, explain
-from textkin.model.meaning import Meaning
 from textkin.model.predictions import Predictions, conclude
-from textkin.model.trained import Source
+from textkin.model.source import Source
 from textkin.model.training import Training, fit
 from textkin.study.audit.findings import Audit as Audit
 from textkin.study.audit.findings import Conflict, Overlap, Row, Suspect, label_set
@@ -56,8 +56,8 @@ def audit(
     given = Examples.given(texts, labels, ids, groups)
     given.check_ids()
     examples, settings = given.labelled().with_text(), Settings.parse(encoder=encoder)
-    meaning, places = Meaning(settings.encoder), {name: row for row, name in enumerate(given.ids)}
-    training = fit(examples, settings, Source(), meaning, n_jobs, audit=True)
+    link, places = EncoderLink(settings.encoder), {name: row for row, name in enumerate(given.ids)}
+    training = fit(examples, settings, Source(), link, n_jobs, audit=True)
 
     def row_of(example: int) -> tuple[int, str, str, Label]:
         name = examples.ids[example]
@@ -68,12 +68,14 @@ def audit(
     found = zip(doubted, guesses, scores.tolist(), strict=True)
     suspects = [Suspect(*row_of(example), guess, score) for example, guess, score in found]
     top = suspects[:EXPLAINED]
-    suspects[:EXPLAINED] = _with_evidence(top, ranked, training, examples, meaning, n_jobs)
+    suspects[:EXPLAINED] = _with_evidence(top, ranked, training, examples, link, n_jobs)
 
-    clashes = sorted(_clashes(examples, training.kin), key=lambda one: (not one[1], -len(one[0])))
+    clashes = sorted(
+        _clashes(examples, training.duplicates), key=lambda one: (not one[1], -len(one[0]))
+    )
     conflicts = [Conflict([Row(*row_of(one)) for one in group], exact) for group, exact in clashes]
     listed = (*doubted, *(example for group, _ in clashes for example in group))
-    twins = {row_of(example)[0]: int(training.kin.twins[example]) for example in listed}
+    twins = {row_of(example)[0]: int(training.duplicates.exact[example]) for example in listed}
     overlaps, skipped = _overlaps(training, examples), len(given) - len(examples)
     return Audit(len(examples), skipped, suspects, conflicts, overlaps, training.unjudged, twins)
 
@@ -113,12 +115,12 @@ def _with_evidence(
     places: Offsets,
     training: Training,
     examples: Examples,
-    meaning: Meaning,
+    link: EncoderLink,
     n_jobs: int | None,
 ) -> Iterator[Suspect]:
     """Each suspect, with the words and the other examples that speak for its suggestion."""
     trained, texts = training.trained, dict(zip(examples.ids, examples.texts, strict=True))
-    ids, vectors = trained.roster.read_ids(), meaning.embed([one.text for one in suspects], n_jobs)
+    ids, vectors = trained.roster.read_ids(), link.embed([one.text for one in suspects], n_jobs)
     for number, suspect in enumerate(suspects):
         progress.report("Finding evidence", number, len(suspects))
         own = slice(number, number + 1)
@@ -138,15 +140,15 @@ def _backs(example: Example, suspect: Suspect) -> bool:
     return has >= wanted and not has & (given - wanted)
 
 
-def _clashes(examples: Examples, kin: Kinship) -> Iterator[tuple[list[int], bool]]:
+def _clashes(examples: Examples, duplicates: DuplicateGroups) -> Iterator[tuple[list[int], bool]]:
     """The groups of copies with more than one label, and whether twins among them differ."""
     groups = defaultdict(list)
-    for example in np.flatnonzero(np.bincount(kin.copies)[kin.copies] > 1).tolist():
-        groups[kin.copies[example]].append(example)
+    for example in np.flatnonzero(np.bincount(duplicates.near)[duplicates.near] > 1).tolist():
+        groups[duplicates.near[example]].append(example)
     for group in groups.values():
         labels, twins = (
             [label_set(examples.labels[one]) for one in group],
-            kin.twins[group].tolist(),
+            duplicates.exact[group].tolist(),
         )
         if len(set(labels)) > 1:
             yield group, len(set(zip(twins, labels, strict=True))) > len(set(twins))

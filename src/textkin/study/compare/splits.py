@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from textkin.classifiers.duplicates import find_kin, first_of_each
+from textkin.classifiers.duplicates import find_duplicates, first_of_each
 from textkin.classifiers.folds import Fold
 from textkin.errors import InputError
 from textkin.kernels.arrays import Offsets
@@ -75,8 +75,10 @@ class Splitter:
         if protocol.group_copies:
             sizes = dataset.targets.column_sizes()[labels]
             numbers = dataset.corpus.numbers() if dataset.corpus else None
-            kin = find_kin(dataset.counts, dataset.fingerprints, dataset.order, sizes, numbers)
-            self._groups = kin.families
+            duplicates = find_duplicates(
+                dataset.counts, dataset.fingerprints, dataset.order, sizes, numbers
+            )
+            self._groups = duplicates.related
 
     def outer(self) -> list[Fold]:
         protocol, rows = self._protocol, self._dataset.order

@@ -61,7 +61,7 @@ class Vectors(NamedTuple):
 
         memory, neighbors = None, None
         for spec, rule in rules.items():
-            memory = rule.remember(self.training, self.targets, shared=memory)
+            memory = rule.fit(self.training, self.targets, shared=memory)
             if neighbors is None:
                 reach = min(
                     max(r.reach for r in rules.values()), _SHARED_REACH, self.targets.height
@@ -71,7 +71,7 @@ class Vectors(NamedTuple):
         if linear := {spec: m for spec, m in methods.items() if isinstance(m, LinearMethod)}:
             rows = self.training.take(self.by_content), self.targets.take(self.by_content)
             for spec, method in linear.items():
-                keep(spec, method.decide(method.remember(*rows), self.test))
+                keep(spec, method.decide(method.fit(*rows), self.test))
         return decisions
 
 

@@ -8,17 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from textkin.classifiers.ensemble import Fused
-from textkin.classifiers.settings import Settings
 from textkin.encoder.embedding import Encoder
 from textkin.encoder.files import address_of
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats
-from textkin.model.examples import Examples
-from textkin.model.trained import Trained
 
 
-class Meaning:
+class EncoderLink:
     """Opens the encoder at first use, and refuses any but the one that `identity` names.
 
     An identity is the encoder's hash, a space, and where it was last found: an absolute folder
@@ -32,20 +28,13 @@ class Meaning:
         self._known: Mapping[str, Floats] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Meaning, (self.name, self.identity, self._width)
+        return EncoderLink, (self.name, self.identity, self._width)
 
-    @classmethod
-    def of(cls, trained: Trained, moved_to: str | PathLike[str] | None) -> "Meaning":
-        fused = trained.classifier
-        if not (isinstance(fused, Fused) and fused.meaning and trained.encoder_identity):
-            if moved_to is not None:
-                raise InputError("This model was trained without an encoder. Leave it out.")
-            return cls(None)
-        name, identity = trained.settings.encoder, trained.encoder_identity
-        if moved_to is not None:
-            name = address_of(os.fspath(moved_to))
-            identity = f"{identity.partition(' ')[0]} {name}"
-        return cls(name, identity, fused.meaning.shape[0])
+    def moved_to(self, place: str | PathLike[str]) -> "EncoderLink":
+        if self.identity is None:
+            raise InputError("This model was trained without an encoder. Leave it out.")
+        name = address_of(os.fspath(place))
+        return EncoderLink(name, f"{self.identity.partition(' ')[0]} {name}", self._width)
 
     def embed(self, texts: Sequence[str], n_jobs: int | None) -> Floats | None:
         if self.name is None:
@@ -57,25 +46,11 @@ class Meaning:
         vectors = {**self._known, **dict(zip(new, encoder.embed(new, n_jobs), strict=True))}
         return np.array([vectors[text] for text in texts], np.float32)
 
-    def for_update(
-        self, trained: Trained, settings: Settings, examples: Examples | None
-    ) -> "Meaning":
-        """One that need not embed `examples` again, if they are the model's own."""
-        if settings.encoder != trained.settings.encoder:
-            return Meaning(settings.encoder)
-        meaning, fused = self.for_use(), trained.classifier
-        if examples and isinstance(fused, Fused) and fused.voters.meanings:
-            texts = examples.texts_by_id()
-            vectors = fused.voters.meanings.postings.to_dense().T
-            names = trained.roster.read_ids()
-            meaning._known = {texts[name]: row for name, row in zip(names, vectors, strict=True)}
-        return meaning
-
-    def for_use(self) -> "Meaning":
-        """The same encoder, with no texts remembered."""
-        meaning = Meaning(self.name, self.identity, self._width)
-        meaning._encoder = self._encoder
-        return meaning
+    def remembering(self, known: Mapping[str, Floats]) -> "EncoderLink":
+        """The same encoder, which need not embed these texts again and remembers no others."""
+        link = EncoderLink(self.name, self.identity, self._width)
+        link._encoder, link._known = self._encoder, known
+        return link
 
     def _open(self, name: str) -> Encoder:
         with self._opening:
