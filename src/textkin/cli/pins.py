@@ -1,12 +1,12 @@
 """Keeps a model's corrections when `train` replaces it."""
 
-import shlex
 import shutil
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
 from textkin.cli import console
+from textkin.data.display import shell_quoted
 from textkin.data.writers.output import write_rows
 from textkin.errors import ModelFileError
 from textkin.model.examples import CALIBRATION, TRAINING, Examples, Label
@@ -34,7 +34,7 @@ def set_aside(path: Path, successor: Model) -> None:
     write_rows(kept, {"text": lost.texts, "label": lost.labels})
     console.notice(
         f"The old {path} held {console.counted(len(lost), 'correction')} that the data lacks. "
-        f"To apply again: textkin update {shlex.quote(str(path))} {shlex.quote(str(kept))}"
+        f"To apply again: textkin update {shell_quoted(path)} {shell_quoted(kept)}"
     )
 
 

@@ -1,11 +1,16 @@
 """Makes users' text safe to show in a terminal."""
 
+import os
 import re
+import shlex
+import sys
 
 _UNSAFE = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 _UNSAFE += "\ud800-\udfff"
 _IN_A_LINE = re.compile(f"[{_UNSAFE}\t\n\r]")
 _IN_A_BLOCK = re.compile(f"[{_UNSAFE}\r]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
+_LIVE_IN_DOUBLE_QUOTES = re.compile(r'["“”„`]|\$[\w{(?^$:]|%\w+(:.*)?%')
 
 
 def printable(text: str, *, keep_layout: bool = False) -> str:
@@ -35,3 +40,22 @@ def listed(names: list[str], most: int = 12) -> str:
 
 def excerpt(text: str, most: int = 40) -> str:
     return printable(text if len(text) <= most else text[:most] + "...")
+
+
+def shell_quoted(argument: str | os.PathLike[str]) -> str:
+    """One argument of a command that a message suggests, ready to paste into the user's shell."""
+    text = os.fspath(argument)
+    return _quoted_for_windows(text) if sys.platform == "win32" else shlex.quote(text)
+
+
+def _quoted_for_windows(text: str) -> str:
+    """Double quotes suit both cmd and PowerShell, unless either would act on what is inside.
+
+    Such text gets PowerShell's single quotes. They mean nothing to cmd, so the characters with
+    which cmd would start another command are masked.
+    """
+    if _PLAIN_ON_WINDOWS.fullmatch(text):
+        return text
+    if not _LIVE_IN_DOUBLE_QUOTES.search(text):
+        return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", text) + '"'
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", re.sub("[&|<>]", "?", text)) + "'"

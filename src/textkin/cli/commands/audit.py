@@ -1,6 +1,5 @@
 """textkin audit"""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ from textkin.cli import console, files, options
 from textkin.cli.console import counted, percent
 from textkin.cli.figures import name_of, quote
 from textkin.cli.process import abandonable
-from textkin.data.display import listed
+from textkin.data.display import listed, shell_quoted
 
 if TYPE_CHECKING:
     from textkin.study.audit.findings import Audit, Conflict, Overlap, Row, Suspect
@@ -78,7 +77,7 @@ def _show(found: "Audit", output: Path | None) -> None:
             f"Wrote {output}. Correct its label column and delete the lines that you have not "
             "checked, since every line is pinned. Then run:",
         )
-        console.say(f"textkin update MODEL {shlex.quote(str(output))}", indent=2)
+        console.say(f"textkin update MODEL {shell_quoted(output)}", indent=2)
     elif to_correct:
         console.say("", "Add -o audit.csv for the whole list, to correct and give to update.")
 

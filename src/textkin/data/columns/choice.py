@@ -1,12 +1,11 @@
 """Finds the text, label and id columns where that is plain, and asks where it is not."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from textkin.data import names
 from textkin.data.batches import Batch, Table
-from textkin.data.display import excerpt, listed
+from textkin.data.display import excerpt, listed, shell_quoted
 from textkin.data.limits import check_document
 from textkin.data.profile import Profile
 from textkin.errors import InputError
@@ -189,7 +188,7 @@ def _unclear(table: Table, role: str, found: list[str]) -> InputError:
             f"(found: {listed(table.columns)}). {fix}"
         )
     shown = found if table.has_header else [str(table.columns.index(c) + 1) for c in found]
-    flags = [f"--{role} {shlex.quote(excerpt(name))}" for name in shown[:4]]
+    flags = [f"--{role} {shell_quoted(excerpt(name))}" for name in shown[:4]]
     fix = " or ".join(flags)
     if role == "text":
         fix = f"{flags[-1]}, or join them with {' '.join(flags)}"

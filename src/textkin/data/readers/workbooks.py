@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import shlex
 import subprocess
 import sys
 import zipfile
@@ -13,7 +12,7 @@ from typing import Any
 from textkin.data import limits, names
 from textkin.data.batches import SAMPLE_ROWS, Batch, ReadOptions, Table
 from textkin.data.cells import texts_in
-from textkin.data.display import excerpt, listed
+from textkin.data.display import excerpt, listed, shell_quoted
 from textkin.data.profile import Profile
 from textkin.data.readers import workbook_worker
 from textkin.data.readers.header import find_layout
@@ -104,7 +103,7 @@ def _likeliest_sheet(sheets: dict[str, Grid], expected: Sequence[str], name: str
     if len(best) > 1 and sheets[best[0]]:
         raise InputError(
             f"{name} has several sheets of data: {listed(best)}. "
-            f"Choose with --sheet {shlex.quote(excerpt(best[0]))}, for example."
+            f"Choose with --sheet {shell_quoted(excerpt(best[0]))}, for example."
         )
     return best[0]
 
