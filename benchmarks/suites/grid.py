@@ -56,9 +56,9 @@ def _sample(corpus: Corpus) -> Rows:
 
 def _compare(rows: Rows) -> float:
     from textkin.study.compare.candidates import grid
-    from textkin.study.compare.dataset import Dataset
     from textkin.study.compare.run import compare
     from textkin.study.compare.splits import Protocol
+    from textkin.study.dataset import Dataset
 
     methods = [*(f"knn:n_neighbors={k}" for k in NEIGHBORS), "svm", "nb"]
     dataset = Dataset.of_texts("sample", rows.texts, rows.labels, n_jobs=THREADS)

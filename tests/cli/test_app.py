@@ -87,9 +87,9 @@ assert not run("explain", "tickets.kin", "refund") & {{"sklearn", "pandas"}}
 
 def test_compiling_is_announced_once_and_only_on_the_first_run(tmp_path):
     code = """
-from textkin.cli.compiling import announced
+from textkin.cli.compiling import compile_notice
 from textkin.text.tokens import tokenize
-with announced():
+with compile_notice():
     tokenize(["refund"]).fingerprints()
 """
     first, second = (python(code, tmp_path, NUMBA_CACHE_DIR="cache").stderr for _ in range(2))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from textkin import progress
-from textkin.cli import console, meter
+from textkin.cli import console, progress_bar
 
 HOSTILE = ["[red]a[/red] :smile: [/x]", "\x1b]0;owned\x07\x1b[31mb\x9b\u202e"]
 UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
@@ -71,8 +71,8 @@ class Screen(io.StringIO):
 def progress_on(screen, monkeypatch):
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(meter, "SECONDS_BEFORE_BAR", 0.01)
-    monkeypatch.setattr(meter, "SECONDS_BETWEEN_LINES", 0.01)
+    monkeypatch.setattr(progress_bar, "SECONDS_BEFORE_BAR", 0.01)
+    monkeypatch.setattr(progress_bar, "SECONDS_BETWEEN_LINES", 0.01)
     with console.attached():
         progress.report("Reading [red]", 1_000, 4_000)
         assert screen.counted.wait(30)

@@ -45,7 +45,7 @@ def serve(tickets_model):
     started = []
 
     def start(model=tickets_model, precision=None, **access):
-        server = run.server_of(run.Service(model, precision), Access(**access))
+        server = run.create_server(run.Service(model, precision), Access(**access))
         bound = run.bind("127.0.0.1", 0)
         bound.listen()
         port, thread = bound.getsockname()[1], threading.Thread(target=server.run, args=[[bound]])

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textkin.errors import TextkinError
-from textkin.study.pages import Axis, box_plot, line_chart, write_page
+from textkin.study.charts import Axis, box_plot, line_chart
+from textkin.study.pages import write_page
 
 MARKUP = '<script>alert(1)</script>"><img src=x>'
 

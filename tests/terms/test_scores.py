@@ -14,8 +14,8 @@ from textkin.errors import InputError
 from textkin.kernels.sparse import Sparse
 from textkin.spec import parse_spec
 from textkin.terms import formulas
+from textkin.terms.count_table import Contingency
 from textkin.terms.scores import SCORES, term_scores
-from textkin.terms.table import Contingency
 
 NAMES = [*SCORES, "trl:reading=printed"]
 

@@ -1,4 +1,4 @@
-"""Runs the shard function on Dask, which does the scheduling and reruns a dead worker's tasks."""
+"""Labels shards on Dask, which does the scheduling and reruns a dead worker's tasks."""
 
 import logging
 import os

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from textkin.data.batches import ReadOptions, Table
 from textkin.data.readers.delimited import read_delimited
+from textkin.data.readers.json_records import is_json_line, read_json_lines
 from textkin.data.readers.lines import looks_like_fasttext, read_lines
-from textkin.data.readers.records import is_json_line, read_json_lines
 from textkin.data.readers.source import BLOCK_BYTES, Source
 from textkin.data.readers.tables import open_table
 

@@ -1,4 +1,4 @@
-"""The shard function: some inputs to one output, a few megabytes at a time."""
+"""Labels one shard (some inputs and their one output), a few megabytes at a time."""
 
 import re
 import warnings
@@ -22,9 +22,9 @@ from textkin.model.model import Model
 
 Item = TypeVar("Item")
 
-_CHARACTERS_A_THREAD = 1_000_000  # Several chunks each, so that threads seldom wait for the last.
+_CHARACTERS_PER_THREAD = 1_000_000  # Several chunks each, so that threads seldom wait for the last.
 _ROW_CHARACTERS = 100  # What a row weighs beyond its text.
-_MOST_BATCHES = 8  # Columns other than the text take memory too.
+_MAX_BATCHES = 8  # Columns other than the text take memory too.
 _DECIMALS = 6
 
 
@@ -43,7 +43,7 @@ class Job:
         return open_input(source, self.reading, expected)
 
     def shortfall(self, model: Model) -> str | None:
-        """Refuses a promise that makes no sense, and says what a sound one lacks."""
+        """Validate the precision options; return a warning if the precision is unsupported."""
         if self.precision is not None:
             return model.promise(self.precision, self.per_class).shortfall
         if self.per_class:
@@ -148,7 +148,7 @@ def _grouped(parts: Iterable[_Part], threads: int) -> Iterator[list[_Part]]:
     for part in parts:
         group.append(part)
         size += sum(map(len, part.texts)) + _ROW_CHARACTERS * len(part.texts)
-        if size >= threads * _CHARACTERS_A_THREAD or len(group) == _MOST_BATCHES:
+        if size >= threads * _CHARACTERS_PER_THREAD or len(group) == _MAX_BATCHES:
             yield group
             group, size = [], 0
     if group:

@@ -10,7 +10,7 @@ import typer
 
 from textkin import __version__
 from textkin.cli import console
-from textkin.cli.groups import with_groups_spread
+from textkin.cli.option_groups import expand_option_groups
 from textkin.errors import TextkinError
 
 # The command NAME is the function NAME in cli/commands/NAME.py. The order is that of --help.
@@ -65,7 +65,7 @@ def _dispatch(arguments: list[str]) -> int:
     app.callback()(_textkin)
     for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
         command = getattr(import_module(f"textkin.cli.commands.{name}"), name)
-        app.command(name)(with_groups_spread(_announcing_compilation(command)))
+        app.command(name)(expand_option_groups(_with_compile_notice(command)))
     group = typer.main.get_command(app)
     try:
         with group.make_context("textkin", arguments) as context:
@@ -89,12 +89,12 @@ def _textkin(
     """Sort text into your own categories, with evidence and a precision promise."""
 
 
-def _announcing_compilation(command: Callable[..., None]) -> Callable[..., None]:
+def _with_compile_notice(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
-    def announcing(**options: Any) -> None:
-        from textkin.cli.compiling import announced
+    def run_command(**options: Any) -> None:
+        from textkin.cli.compiling import compile_notice
 
-        with announced():
+        with compile_notice():
             command(**options)
 
-    return announcing
+    return run_command

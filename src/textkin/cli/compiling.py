@@ -8,7 +8,7 @@ from numba.core import event
 from textkin.cli import console
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _CompileListener(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         dispatcher = compilation.data["dispatcher"]
         if not dispatcher.py_func.__module__.startswith("textkin."):
@@ -27,7 +27,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
-def announced() -> AbstractContextManager[Any]:
+def compile_notice() -> AbstractContextManager[Any]:
     """Numba sends this event only for a kernel that is not in its cache."""
-    listening: AbstractContextManager[Any] = event.install_listener("numba:compile", _Announcer())
+    listening: AbstractContextManager[Any] = event.install_listener(
+        "numba:compile", _CompileListener()
+    )
     return listening

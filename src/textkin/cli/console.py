@@ -15,13 +15,13 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from textkin import progress
-from textkin.cli.meter import Meter
+from textkin.cli.progress_bar import ProgressBar
 from textkin.data.display import printable, printable_json
 from textkin.data.writers.atomic import write_error
 
 _UNWRAPPED = 10_000
 
-_meter = Meter()
+_progress_bar = ProgressBar()
 _noticed: set[str] = set()
 
 
@@ -29,7 +29,11 @@ _noticed: set[str] = set()
 def attached() -> Iterator[None]:
     """Show the progress of the enclosed work, and its warnings as notices."""
     _noticed.clear()
-    with _meter.running(), progress.watching(_meter.report), warnings.catch_warnings():
+    with (
+        _progress_bar.running(),
+        progress.watching(_progress_bar.report),
+        warnings.catch_warnings(),
+    ):
         warnings.showwarning = lambda message, *_, **__: notice(str(message))
         yield
 
@@ -37,14 +41,14 @@ def attached() -> Iterator[None]:
 def notice(*messages: str) -> None:
     """Tell the user something that is not a result. Each message is shown once."""
     for message in messages:
-        with _meter.hidden():
+        with _progress_bar.hidden():
             if message not in _noticed:
                 _noticed.add(message)
                 _complain(message)
 
 
 def error(message: str) -> None:
-    with _meter.hidden():
+    with _progress_bar.hidden():
         _complain(f"Error: {message}")
 
 
@@ -55,7 +59,7 @@ def _complain(line: str) -> None:
 
 def end_progress() -> None:
     """Take the bar away until more work is reported. Printing a result does this too."""
-    _meter.end()
+    _progress_bar.end()
 
 
 def say(*lines: str, indent: int = 0) -> None:

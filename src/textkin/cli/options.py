@@ -15,7 +15,7 @@ from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
 
 
-def _string(flag: str, metavar: str, help: str) -> Any:
+def value_option(flag: str, metavar: str, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help)
 
 
@@ -27,38 +27,43 @@ ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .kin file that tra
 
 Text = Annotated[
     list[str] | None,
-    _string("--text", "COL", "The text column: a name, or a position from 1. Repeat to join."),
+    value_option("--text", "COL", "The text column: a name, or a position from 1. Repeat to join."),
 ]
-Label = Annotated[str | None, _string("--label", "COL", "The label column.")]
-Id = Annotated[str | None, _string("--id", "COL", "The column of row ids.")]
+Label = Annotated[str | None, value_option("--label", "COL", "The label column.")]
+Id = Annotated[str | None, value_option("--id", "COL", "The column of row ids.")]
 LabelSeparator = Annotated[
-    str | None, _string("--label-separator", "SEP", "What parts several labels in one cell.")
+    str | None, value_option("--label-separator", "SEP", "Separates several labels in one cell.")
 ]
 Group = Annotated[
-    str | None, _string("--group", "COL", "Hold out together the rows that share this value.")
+    str | None, value_option("--group", "COL", "Hold out together the rows that share this value.")
 ]
 Encoding = Annotated[
-    str | None, _string("--encoding", "NAME", "The data's encoding. Default: detected.")
+    str | None, value_option("--encoding", "NAME", "The data's encoding. Default: detected.")
 ]
 
-Successor = Annotated[
+OutputModel = Annotated[
     Path | None,
     Option("--output", "-o", metavar="MODEL", help="Write the new model here, not in place."),
 ]
-Jobs = Annotated[int | None, _string("--jobs", "N", "Threads to use. Default: every core.")]
+Jobs = Annotated[int | None, value_option("--jobs", "N", "Threads to use. Default: every core.")]
 Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
-Report = Annotated[Path | None, _string("--report", "F.html", "Also write a page of figures.")]
+Report = Annotated[Path | None, value_option("--report", "F.html", "Also write a page of figures.")]
 Precision = Annotated[
     float | None,
-    _string("--precision", "P", "Answer only where this precision is supported, such as 0.95."),
+    value_option(
+        "--precision", "P", "Answer only where this precision is supported, such as 0.95."
+    ),
 ]
 PerClass = Annotated[bool, Option("--per-class", help="Promise the precision for each class.")]
 Encoder = Annotated[
     str | None,
-    _string("--encoder", "NAME", "Add meaning from an encoder: a Hugging Face name or a folder."),
+    value_option(
+        "--encoder", "NAME", "Also use a sentence encoder: a Hugging Face name or a folder."
+    ),
 ]
 MovedEncoder = Annotated[
-    str | None, _string("--encoder", "NAME", "Where the model's encoder is now, if it has moved.")
+    str | None,
+    value_option("--encoder", "NAME", "Where the model's encoder is now, if it has moved."),
 ]
 
 
@@ -77,17 +82,17 @@ class Columns:
 @dataclass(frozen=True)
 class Reading:
     encoding: Encoding = None
-    sheet: Annotated[str | None, _string("--sheet", "NAME", "The sheet of a workbook.")] = None
+    sheet: Annotated[str | None, value_option("--sheet", "NAME", "The sheet of a workbook.")] = None
     header: Annotated[
         bool | None,
         Option("--header/--no-header", help="Whether row 1 names the columns. Default: detected."),
     ] = None
     delimiter: Annotated[
-        str | None, _string("--delimiter", "CHAR", "What parts the cells. Default: detected.")
+        str | None, value_option("--delimiter", "CHAR", "The cell separator. Default: detected.")
     ] = None
     format: Annotated[
         str | None,
-        _string(
+        value_option(
             "--format", "NAME", "csv, tsv, json, jsonl, parquet, xlsx, ods, fasttext or lines."
         ),
     ] = None
@@ -97,17 +102,18 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Wording:
-    """Which terms of a text count."""
+class TextFeatures:
+    """The options that turn a text into terms."""
 
     ngrams: Annotated[
-        str | None, _string("--ngrams", "A-B", "The lengths of word n-grams, such as 1-3.")
+        str | None, value_option("--ngrams", "A-B", "The lengths of word n-grams, such as 1-3.")
     ] = None
     min_df: Annotated[
-        int | None, _string("--min-df", "N", "Drop terms that are in fewer than N texts.")
+        int | None, value_option("--min-df", "N", "Drop terms that are in fewer than N texts.")
     ] = None
     stop_words: Annotated[
-        str | None, _string("--stop-words", "LIST", "Words to drop: english, or a file of words.")
+        str | None,
+        value_option("--stop-words", "LIST", "Words to drop: english, or a file of words."),
     ] = None
     drop_links: Annotated[bool, Option("--drop-links", help="Drop web addresses.")] = False
     within_sentences: Annotated[

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textkin.cli import console, figures
+from textkin.cli import console, formatting
 from textkin.cli.console import counted, percent
 from textkin.cli.files import model_files
 
@@ -81,10 +81,10 @@ def _as_dict(model: "Model") -> dict[str, Any]:
 
 def _show_estimate(estimate: "Evaluation") -> None:
     console.say("", f"Estimated on {counted(estimate.rows, 'held-out row')}:")
-    figures.show_scores(estimate)
+    formatting.show_scores(estimate)
     if weakest := _weakest(estimate):
         console.say()
-        figures.show_classes("Weakest classes", weakest, answers=False)
+        formatting.show_classes("Weakest classes", weakest, answers=False)
 
 
 def _weakest(estimate: "Evaluation") -> list["ClassFigures"]:

@@ -16,7 +16,7 @@ def word_count(cell: str) -> float:
     return max(len(head.split()), unspaced / 2)
 
 
-def is_figure(cell: str) -> bool:
+def is_number_or_date(cell: str) -> bool:
     """Whether the cell is a number or a date."""
     return len(cell) < 50 and bool(NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
 
@@ -28,7 +28,7 @@ class Profile:
     filled: float
     """The share of cells that are not empty."""
     words: float
-    figures: float
+    numeric: float
     """The share of filled cells that are numbers or dates."""
 
     @classmethod
@@ -39,7 +39,7 @@ class Profile:
             Counter(values),
             len(values) / max(len(cells), 1),
             sum(map(word_count, some)) / max(len(some), 1),
-            sum(map(is_figure, some)) / max(len(some), 1),
+            sum(map(is_number_or_date, some)) / max(len(some), 1),
         )
 
     @property
@@ -48,13 +48,13 @@ class Profile:
         return len(self.counts) / max(self.counts.total(), 1)
 
     @property
-    def is_wordy(self) -> bool:
-        return bool(self.counts) and self.figures < 0.8
+    def is_textual(self) -> bool:
+        return bool(self.counts) and self.numeric < 0.8
 
     @property
     def is_prose(self) -> bool:
         varied = self.variety > 0.5 or self.words >= 5
-        return self.is_wordy and self.filled > 0.3 and self.words >= 2 and varied
+        return self.is_textual and self.filled > 0.3 and self.words >= 2 and varied
 
     @property
     def is_categorical(self) -> bool:

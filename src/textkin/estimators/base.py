@@ -1,4 +1,4 @@
-"""What the estimators on matrices share: scikit-learn's input checks, ending in a `Sparse`."""
+"""The estimators' base classes, with scikit-learn's input checks and tags."""
 
 from typing import Any
 
@@ -49,4 +49,13 @@ class MatrixClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        return tags
+
+
+class TextEstimator(BaseEstimator):  # type: ignore[misc]
+    """Tells scikit-learn that `X` is one column of strings."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags

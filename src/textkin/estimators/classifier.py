@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from textkin.data.values import as_labels
 from textkin.errors import InputError
-from textkin.estimators.texts import TextEstimator
+from textkin.estimators.base import TextEstimator
 from textkin.kernels.arrays import Doubles
 from textkin.model.examples import as_targets
 from textkin.model.model import train

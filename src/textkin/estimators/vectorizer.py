@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from textkin.data.values import as_texts
 from textkin.errors import InputError
-from textkin.estimators.texts import TextEstimator
+from textkin.estimators.base import TextEstimator
 from textkin.kernels.arrays import Ints, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_ranges, run_tasks
@@ -22,7 +22,7 @@ from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
 from textkin.text.tfidf import inverse_frequencies, weigh
 from textkin.text.vocabulary import Vocabulary, chunks_of
 
-_ENTRIES_A_TASK = 100_000
+_ENTRIES_PER_TASK = 100_000
 
 
 @dataclass(frozen=True)
@@ -104,22 +104,24 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
     def fit_transform(self, X: Any, y: Any = None) -> csr_matrix:
         counts = self._fit(X)
 
-        def finish(first: int, last: int) -> Sparse:
+        def weigh_rows(first: int, last: int) -> Sparse:
             begin, end = counts.starts[first], counts.starts[last]
             arrays = counts.columns[begin:end], counts.values[begin:end]
-            return self._finish(
+            return self._weighted(
                 Sparse(counts.starts[first : last + 1] - begin, *arrays, counts.width)
             )
 
-        step = 1 + counts.height * _ENTRIES_A_TASK // len(counts.values)
-        return _joined(run_ranges(finish, counts.height, step, self.n_jobs))
+        step = 1 + counts.height * _ENTRIES_PER_TASK // len(counts.values)
+        return _to_csr(run_ranges(weigh_rows, counts.height, step, self.n_jobs))
 
     def transform(self, X: Any) -> csr_matrix:
         """Rows of 32-bit floats. Terms that `fit` did not keep are ignored."""
         check_is_fitted(self)
         read, chunks = self._terms.vocabulary.read, chunks_of(as_texts(X), self.n_jobs)
-        parts = run_tasks(lambda chunk: self._finish(read(chunk).counts.terms), chunks, self.n_jobs)
-        return _joined(parts)
+        parts = run_tasks(
+            lambda chunk: self._weighted(read(chunk).counts.terms), chunks, self.n_jobs
+        )
+        return _to_csr(parts)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -133,13 +135,13 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
 
     def _fit(self, X: Any) -> Sparse:
         texts, options = as_texts(X), self._options()
-        fewest = max(1, int(np.ceil(_documents("min_df", self.min_df, len(texts)))))
-        most = _documents("max_df", self.max_df, len(texts))
+        min_df = max(1, int(np.ceil(_document_count("min_df", self.min_df, len(texts)))))
+        max_df = _document_count("max_df", self.max_df, len(texts))
         # A term occurs at least as often as it has documents, so this loses none that counts.
-        corpus = Corpus.read(texts, options, fewest, fewest, n_jobs=self.n_jobs)
+        corpus = Corpus.read(texts, options, min_df, min_df, n_jobs=self.n_jobs)
         counts = corpus.counts.terms
         frequencies = counts.column_sizes()
-        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
+        kept = np.flatnonzero((frequencies >= min_df) & (frequencies <= max_df))
         if not len(kept):
             raise InputError("No term is left. Check the texts, min_df, max_df and stop_words.")
         if self.max_features is not None:
@@ -164,7 +166,7 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
             within_sentences=bool(self.within_sentences),
         )
 
-    def _finish(self, counts: Sparse) -> Sparse:
+    def _weighted(self, counts: Sparse) -> Sparse:
         rows = self._terms.narrow(counts)
         if self.binary:
             rows = rows.with_values(np.ones_like(rows.values))
@@ -175,7 +177,7 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
         return rows.unit_rows() if self.norm == "l2" else rows
 
 
-def _documents(name: str, limit: Any, total: int) -> float:
+def _document_count(name: str, limit: Any, total: int) -> float:
     """A whole number is a count of documents, and a float a share of them."""
     if isinstance(limit, Integral) and int(limit) >= 0:
         return int(limit)
@@ -184,7 +186,7 @@ def _documents(name: str, limit: Any, total: int) -> float:
     raise InputError(f"{name} must be a count of documents or a share from 0 to 1, not {limit!r}.")
 
 
-def _joined(parts: list[Sparse]) -> csr_matrix:
+def _to_csr(parts: list[Sparse]) -> csr_matrix:
     rows = Sparse.stack(parts)
     arrays = rows.values, rows.columns.view(np.int32), rows.starts
     return csr_matrix(arrays, shape=(rows.height, rows.width))

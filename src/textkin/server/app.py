@@ -14,15 +14,15 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from textkin import __version__
 from textkin.server import schemas
 from textkin.server.access import Access
-from textkin.server.gate import Gate
+from textkin.server.middleware import Middleware
 from textkin.server.service import Service
 
-_REFUSALS = {
+_ERRORS = {
     400: "The Host is not served, or the body is not JSON.",
     401: "The token is missing or wrong.",
     403: "A page of another site sent the request.",
 }
-_BODY_REFUSALS = {
+_BODY_ERRORS = {
     408: "The body came too slowly.",
     413: "The body is too large.",
     422: "The body has the wrong shape, or a field is past its limit.",
@@ -32,8 +32,8 @@ _BODY_REFUSALS = {
 
 def create_app(service: Service, access: Access) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the network.
-    app = FastAPI(docs_url=None, redoc_url=None, responses=_described(_REFUSALS))
-    app.add_middleware(Gate, service=service, access=access)
+    app = FastAPI(docs_url=None, redoc_url=None, responses=_error_responses(_ERRORS))
+    app.add_middleware(Middleware, service=service, access=access)
     page, policy = _page()
 
     @app.get("/", include_in_schema=False)
@@ -56,8 +56,10 @@ def create_app(service: Service, access: Access) -> FastAPI:
         return Response(service.metrics.render(), media_type=CONTENT_TYPE_LATEST)
 
     routes = [
-        _of_gate("predict", "Label texts", schemas.PredictRequest, schemas.Results),
-        _of_gate("explain", "Explain one text", schemas.ExplainRequest, schemas.Explanation),
+        _documented_route("predict", "Label texts", schemas.PredictRequest, schemas.Results),
+        _documented_route(
+            "explain", "Explain one text", schemas.ExplainRequest, schemas.Explanation
+        ),
         *app.routes,
     ]
     schema = get_openapi(title="textkin", version=__version__, routes=routes)
@@ -68,8 +70,10 @@ def create_app(service: Service, access: Access) -> FastAPI:
     return app
 
 
-def _of_gate(name: str, summary: str, request: type[schemas.Query], response: type) -> APIRoute:
-    """For OpenAPI alone. The gate answers it, which spares FastAPI's routing and validation."""
+def _documented_route(
+    name: str, summary: str, request: type[schemas.BaseRequest], response: type
+) -> APIRoute:
+    """A route for OpenAPI only: the middleware answers it, which is faster than FastAPI."""
     content = {"application/json": {"schema": request.model_json_schema()}}
     return APIRoute(
         f"/{name}",
@@ -78,16 +82,14 @@ def _of_gate(name: str, summary: str, request: type[schemas.Query], response: ty
         operation_id=name,
         summary=summary,
         response_model=response,
-        responses=_described(_REFUSALS | _BODY_REFUSALS),
+        responses=_error_responses(_ERRORS | _BODY_ERRORS),
         openapi_extra={"requestBody": {"required": True, "content": content}},
     )
 
 
-def _described(refusals: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+def _error_responses(errors: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     content = {"application/json": {"schema": schemas.Problem.model_json_schema()}}
-    return {
-        status: {"description": cause, "content": content} for status, cause in refusals.items()
-    }
+    return {status: {"description": cause, "content": content} for status, cause in errors.items()}
 
 
 def _page() -> tuple[str, str]:

@@ -44,6 +44,6 @@ def segments(
         span = slice(firsts[token], lasts[token])
         owners[span] = token
         shares[span] += weights[token] / (lasts[token] - firsts[token])
-    marked = zip(owners.tolist(), text, shares.tolist(), strict=True)
-    runs = (list(run) for _, run in groupby(marked, itemgetter(0)))
+    characters = zip(owners.tolist(), text, shares.tolist(), strict=True)
+    runs = (list(run) for _, run in groupby(characters, itemgetter(0)))
     return [("".join(map(itemgetter(1), run)), sum(map(itemgetter(2), run))) for run in runs]

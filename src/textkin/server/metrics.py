@@ -1,6 +1,6 @@
 """What Prometheus is told. Nothing here holds a text or a label."""
 
-from collections import Counter as Tally
+import collections
 
 from prometheus_client import (
     CollectorRegistry,
@@ -52,7 +52,7 @@ class Metrics:
         for outcome in ("true", "false"):
             self._windows.labels(outcome)
         self._timers: dict[tuple[str, int], Histogram] = {}
-        self._outcomes: Tally[bool] = Tally()
+        self._outcomes: collections.Counter[bool] = collections.Counter()
         self._current, self._previous = _Window(), _Window()
 
     def count_request(self, path: str, status: int, seconds: float) -> None:
@@ -63,7 +63,7 @@ class Metrics:
     def count_texts(self, reasons: list[str | None], evidence: Drift) -> None:
         self._texts.inc(len(reasons))
         if abstained := len(reasons) - reasons.count(None):
-            for reason, count in Tally(filter(None, reasons)).items():
+            for reason, count in collections.Counter(filter(None, reasons)).items():
                 self._abstentions.labels(reason).inc(count)
         window = self._current
         window.rows += len(reasons)

@@ -23,7 +23,7 @@ _GRACE_SECONDS = 5
 def serve(service: Service, access: Access, port: int, ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `ready` gets the address once the kernels are warm."""
     with bind(access.host, port) as bound:
-        server = server_of(service, access)
+        server = create_server(service, access)
         may_show = access.is_private if access.example_texts is None else access.example_texts
         service.warm_up(example_texts=may_show)
         gc.freeze()  # Or each full collection would walk all of Numba's objects, mid-request.
@@ -33,7 +33,7 @@ def serve(service: Service, access: Access, port: int, ready: Callable[[str], No
         server.run([bound])
 
 
-def server_of(service: Service, access: Access) -> uvicorn.Server:
+def create_server(service: Service, access: Access) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(service, access),
         access_log=False,  # A caller might put a text in the address.

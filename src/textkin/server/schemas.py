@@ -12,8 +12,8 @@ MAX_EXPLAINED_CHARACTERS = 100_000
 MAX_NEIGHBORS = 50
 MAX_EXAMPLE_CHARACTERS = 2_000
 
-_MOST_FIELDS = 3
-_FREELY_PARSED_BYTES = 100_000
+_MAX_FIELDS = 3
+_UNCHECKED_BYTES = 100_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _TOO_DEEP = "The body is nested too deeply. The limit is an object that holds a list of texts."
 
@@ -24,7 +24,7 @@ Precision = Annotated[
 ]
 
 
-class RefusalError(Exception):
+class HTTPError(Exception):
     """A request that is not served. The message never quotes it."""
 
     def __init__(self, status: int, detail: str) -> None:
@@ -36,17 +36,17 @@ def _whole(number: Any) -> Any:
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-class Query(BaseModel):
+class BaseRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     precision: Precision = None
 
 
-class PredictRequest(Query):
+class PredictRequest(BaseRequest):
     texts: Annotated[list[str | None], Field(max_length=MAX_TEXTS, fail_fast=True)]
 
 
-class ExplainRequest(Query):
+class ExplainRequest(BaseRequest):
     text: Annotated[str, Field(json_schema_extra={"maxLength": MAX_EXPLAINED_CHARACTERS})]
     neighbors: Annotated[int, Field(ge=0, le=MAX_NEIGHBORS), BeforeValidator(_whole)] = 5
 
@@ -110,20 +110,20 @@ class Problem(BaseModel):
     detail: str
 
 
-Parsed = TypeVar("Parsed", bound=Query)
+Parsed = TypeVar("Parsed", bound=BaseRequest)
 
 
 def parse(shape: type[Parsed], body: bytes) -> Parsed:
-    if len(body) > _FREELY_PARSED_BYTES:
-        _check_outline(body)
+    if len(body) > _UNCHECKED_BYTES:
+        _check_structure(body)
     # Pydantic's own parser would refuse a whole batch for half an emoji in one text.
     try:
         fields: Any = json.loads(body)
     except RecursionError:
-        raise RefusalError(422, _TOO_DEEP) from None
+        raise HTTPError(422, _TOO_DEEP) from None
     except ValueError:
-        raise RefusalError(400, "The body is not valid JSON in UTF-8.") from None
-    if isinstance(fields, dict) and len(fields) <= _MOST_FIELDS:
+        raise HTTPError(400, "The body is not valid JSON in UTF-8.") from None
+    if isinstance(fields, dict) and len(fields) <= _MAX_FIELDS:
         try:
             return shape.model_validate(fields)
         except ValidationError as error:
@@ -131,14 +131,14 @@ def parse(shape: type[Parsed], body: bytes) -> Parsed:
         # The name of an unknown field might be anyone's text.
         if fault["loc"] and fault["loc"][0] in shape.model_fields:
             place = ".".join(map(str, fault["loc"]))
-            raise RefusalError(422, f"{place}: {fault['msg']}.")
-    raise RefusalError(422, f"Send an object with no fields but: {', '.join(shape.model_fields)}.")
+            raise HTTPError(422, f"{place}: {fault['msg']}.")
+    raise HTTPError(422, f"Send an object with no fields but: {', '.join(shape.model_fields)}.")
 
 
-def _check_outline(body: bytes) -> None:
+def _check_structure(body: bytes) -> None:
     """Parsed, millions of tiny values would take many times the memory of the body."""
-    outline = _STRING.sub(b"", body, count=MAX_TEXTS + _MOST_FIELDS)
-    if outline.count(b",") > MAX_TEXTS + _MOST_FIELDS:
-        raise RefusalError(422, f"The limit is {MAX_TEXTS:,} texts. Send fewer at a time.")
-    if outline.count(b"[") + outline.count(b"{") > 2:
-        raise RefusalError(422, _TOO_DEEP)
+    structure = _STRING.sub(b"", body, count=MAX_TEXTS + _MAX_FIELDS)
+    if structure.count(b",") > MAX_TEXTS + _MAX_FIELDS:
+        raise HTTPError(422, f"The limit is {MAX_TEXTS:,} texts. Send fewer at a time.")
+    if structure.count(b"[") + structure.count(b"{") > 2:
+        raise HTTPError(422, _TOO_DEEP)

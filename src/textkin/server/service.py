@@ -12,13 +12,13 @@ from textkin.model.model import Model
 from textkin.server import schemas
 from textkin.server.highlights import segments
 from textkin.server.metrics import Metrics
-from textkin.server.schemas import RefusalError
+from textkin.server.schemas import HTTPError
 
 Done = TypeVar("Done")
 
 _SMALL_BODY_BYTES = 4_096  # Up to here, going to a thread and back would be much of the work.
 _THREADS = 2  # Each large request is itself spread over the cores.
-_EVERYDAY_TEXT = "Why is it that we can not do this, and what should I do now? Qzxv naïve 文."
+_WARM_UP_TEXT = "Why is it that we can not do this, and what should I do now? Qzxv naïve 文."
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -45,7 +45,7 @@ class Service:
     def warm_up(self, example_texts: bool) -> None:
         """Load every kernel. Some run only for a text that is torn between classes."""
         names = [str(label) for label in self.model.classes[:50]]
-        texts = [*names, " ".join(names), *_EVERYDAY_TEXT.split(), _EVERYDAY_TEXT, ""]
+        texts = [*names, " ".join(names), *_WARM_UP_TEXT.split(), _WARM_UP_TEXT, ""]
         self._predict(json.dumps({"texts": texts}).encode())
         for text in texts[len(names) :]:
             self._explain(json.dumps({"text": text}).encode(), example_texts)
@@ -66,23 +66,27 @@ class Service:
 
     def _predict(self, body: bytes) -> tuple[bytes, list[str | None], Drift]:
         request = schemas.parse(schemas.PredictRequest, body)
-        precision, per_class, remarks = self._promise(request)
+        precision, per_class, extra_fields = self._promise(request)
         result = self.model.predict(request.texts, precision, self._n_jobs, per_class)
         columns = result.prediction, result.guess, result.confidence.tolist(), result.reason
         rows = [
             {"prediction": prediction, "guess": guess, "confidence": confidence, "reason": reason}
             for prediction, guess, confidence, reason in zip(*columns, strict=True)
         ]
-        return _encode({"results": rows, **remarks}).encode(), result.reason, result.drift_evidence
+        return (
+            _encode({"results": rows, **extra_fields}).encode(),
+            result.reason,
+            result.drift_evidence,
+        )
 
     def _explain(self, body: bytes, example_texts: bool) -> bytes:
         request = schemas.parse(schemas.ExplainRequest, body)
         text, most = request.text, schemas.MAX_EXPLAINED_CHARACTERS
         if len(text) > most:
-            raise RefusalError(422, f"text: The limit is {most:,} characters. Send a part of it.")
-        precision, per_class, remarks = self._promise(request)
+            raise HTTPError(422, f"text: The limit is {most:,} characters. Send a part of it.")
+        precision, per_class, extra_fields = self._promise(request)
         found = self.model.explain(text, precision, request.neighbors, per_class, example_texts)
-        answer: dict[str, Any] = found.as_dict() | remarks
+        answer: dict[str, Any] = found.as_dict() | extra_fields
         pieces = segments(text, found.words, self.model.trained.settings.text)
         answer["segments"] = [{"text": piece, "weight": weight} for piece, weight in pieces]
         for example in answer["neighbors"]:
@@ -90,7 +94,7 @@ class Service:
                 example["text"] = example["text"][: schemas.MAX_EXAMPLE_CHARACTERS] + "…"
         return _encode(answer).encode()
 
-    def _promise(self, request: schemas.Query) -> tuple[float | None, bool, dict[str, str]]:
+    def _promise(self, request: schemas.BaseRequest) -> tuple[float | None, bool, dict[str, str]]:
         """The precision, whether it is for each class, and what to tell the caller about it."""
         precision = request.precision or self.precision
         if precision is None:

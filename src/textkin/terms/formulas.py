@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from textkin.kernels.arrays import Doubles
-from textkin.terms.table import Contingency
+from textkin.terms.count_table import Contingency
 
 Formula = Callable[[Contingency], Doubles]
 
@@ -70,7 +70,7 @@ def ambiguity(t: Contingency) -> Doubles:
     return _ratio(t.a, t.term)
 
 
-def distinguishing(t: Contingency) -> Doubles:
+def distinguishing_feature_selector(t: Contingency) -> Doubles:
     return _ratio(t.a, t.term) / (_ratio(t.c, t.label) + _ratio(t.b, t.b + t.d) + 1)
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.kernels.arrays import Doubles, Offsets, offsets_of
+from textkin.terms.count_table import CountTable
 from textkin.terms.scores import Score
-from textkin.terms.table import Table
 
 _NOISE_BITS = 20  # Of a double's 52.
 
@@ -19,12 +19,12 @@ class ClassTerms(NamedTuple):
     amounts: Doubles  # How much of each term the class holds, as the score counts.
 
 
-def rank_terms(score: Score, table: Table, limit: int, n_jobs: int | None = None) -> Offsets:
+def rank_terms(score: Score, table: CountTable, limit: int, n_jobs: int | None = None) -> Offsets:
     """The best `limit` terms that occur, best first. Any head of it is a smaller selection."""
     occurring = table.term_totals > 0
     ranking = np.empty(0, np.int64)
     if score.scope == "per-class":
-        ranking = _take_turns(best_of_classes(score, table, limit, n_jobs), table)[:limit]
+        ranking = _round_robin(best_of_classes(score, table, limit, n_jobs), table)[:limit]
         occurring[ranking] = False
     if len(ranking) == limit or not occurring.any():
         return ranking
@@ -34,7 +34,7 @@ def rank_terms(score: Score, table: Table, limit: int, n_jobs: int | None = None
 
 
 def best_of_classes(
-    score: Score, table: Table, limit: int, n_jobs: int | None = None
+    score: Score, table: CountTable, limit: int, n_jobs: int | None = None
 ) -> list[ClassTerms]:
     """For each class, up to `limit` terms that are commoner in it than outside it.
 
@@ -59,7 +59,7 @@ def best_of_classes(
     return lists
 
 
-def _take_turns(lists: list[ClassTerms], table: Table) -> Offsets:
+def _round_robin(lists: list[ClassTerms], table: CountTable) -> Offsets:
     """Every class's best term, then every second best, and so on, without repeats.
 
     Within a round the higher score goes first, so that the classes' names play no part.

@@ -11,9 +11,9 @@ from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_ranges
 from textkin.spec import parse_spec
 from textkin.terms import formulas
+from textkin.terms.count_table import Contingency, Count, CountTable
 from textkin.terms.formulas import Formula
 from textkin.terms.inputs import counts_of, targets_of
-from textkin.terms.table import Contingency, Count, Table
 
 Scope = Literal["global", "per-class"]
 Reading = Literal["counts", "printed"]
@@ -34,10 +34,10 @@ class Score:
     count: Count = "documents"
     scope: Scope = "global"
 
-    def table(self, counts: Sparse, targets: Sparse) -> Table:
-        return Table.build(counts, targets, self.count)
+    def table(self, counts: Sparse, targets: Sparse) -> CountTable:
+        return CountTable.build(counts, targets, self.count)
 
-    def of_terms(self, table: Table, n_jobs: int | None = None) -> Doubles:
+    def of_terms(self, table: CountTable, n_jobs: int | None = None) -> Doubles:
         """One value for each term, over all classes; 0 for a term that never occurs."""
         values = np.zeros(len(table.term_totals))
 
@@ -48,7 +48,7 @@ class Score:
             run_ranges(score_block, len(values), _block_terms(table), n_jobs)
         return values
 
-    def of_cells(self, table: Table, n_jobs: int | None = None) -> Doubles:
+    def of_cells(self, table: CountTable, n_jobs: int | None = None) -> Doubles:
         """One value for each stored cell; NaN unless the term is commoner in the class than out."""
         values = np.empty(len(table.amounts))
 
@@ -68,10 +68,10 @@ class Score:
     def _formula(self) -> Formula:
         return self.formula
 
-    def _gains(self, part: Table) -> Doubles | None:
+    def _gains(self, part: CountTable) -> Doubles | None:
         return SCORES["ig"]._of_block(part) if self.needs_gain else None
 
-    def _of_block(self, part: Table) -> Doubles:
+    def _of_block(self, part: CountTable) -> Doubles:
         grid = _every_cell(self._formula(), part, self._gains(part))
         if not part.class_totals.all():  # A fold can lack a class.
             grid = grid[part.class_totals > 0]
@@ -99,7 +99,7 @@ SCORES: Mapping[str, Score] = {
     "bns": Score(formulas.binormal_separation, "max"),
     "gini": Score(formulas.gini),
     "ambiguity": Score(formulas.ambiguity, "max"),
-    "dfs": Score(formulas.distinguishing),
+    "dfs": Score(formulas.distinguishing_feature_selector),
     "trl": TRL(formulas.term_relatedness, "max", scope="per-class"),
     "ssng": Score(formulas.symmetrical_strength, needs_gain=True, count="occurrences"),
 }
@@ -119,17 +119,17 @@ def term_scores(X: Any, y: Any, score: str = "chi2", n_jobs: int | None = None) 
     return chosen.of_terms(chosen.table(counts_of(X), targets_of(y)), n_jobs)
 
 
-def _block_terms(table: Table) -> int:
+def _block_terms(table: CountTable) -> int:
     return max(1, min(_BLOCK_TERMS, _BLOCK_CELLS // len(table.class_totals)))
 
 
-def _stored_cells(part: Table, gains: Doubles | None) -> Contingency:
+def _stored_cells(part: CountTable, gains: Doubles | None) -> Contingency:
     terms = part.cell_terms()
     margins = part.term_totals[terms], part.class_totals[part.classes]
     return Contingency(part.amounts, *margins, part.total, 0.0 if gains is None else gains[terms])
 
 
-def _every_cell(formula: Formula, part: Table, gains: Doubles | None) -> Doubles:
+def _every_cell(formula: Formula, part: CountTable, gains: Doubles | None) -> Doubles:
     """Classes by terms."""
     totals, stored = part.term_totals, (part.classes, part.cell_terms())
     if len(part.class_totals) <= _FEW_CLASSES:

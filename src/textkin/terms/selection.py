@@ -11,9 +11,9 @@ from textkin.errors import InputError
 from textkin.kernels.arrays import Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.spec import parse_spec
+from textkin.terms.count_table import CountTable
 from textkin.terms.ranking import rank_terms
 from textkin.terms.scores import SCORES, Score
-from textkin.terms.table import Table
 
 DEFAULT_TERMS = 10_000
 _FIRST_PASS_FACTOR = 4  # Given one size, a first pass keeps this many times as many terms.
@@ -69,7 +69,7 @@ def choose_each(
     selections: Sequence[Selection], counts: Sparse, targets: Sparse, n_jobs: int | None = None
 ) -> list[Offsets]:
     """What each selection would choose. Each table and ranking is made once, and cut to size."""
-    table = cache(partial(Table.build, counts, targets))
+    table = cache(partial(CountTable.build, counts, targets))
 
     @cache
     def first_ranking(score: Score) -> Offsets:
@@ -81,7 +81,7 @@ def choose_each(
         kept = first_ranking(scores[0])[:first_size]
         if len(scores) == 1:
             return kept
-        return _rank_again(scores[1], np.sort(kept), counts, targets, n_jobs)
+        return _second_pass(scores[1], np.sort(kept), counts, targets, n_jobs)
 
     return [np.sort(ranking(each.scores, each.sizes[0])[: each.size]) for each in selections]
 
@@ -99,7 +99,7 @@ def count_empty(counts: Sparse) -> int:
     return int(np.count_nonzero(counts.lengths == 0))
 
 
-def _rank_again(
+def _second_pass(
     score: Score, kept: Offsets, counts: Sparse, targets: Sparse, n_jobs: int | None
 ) -> Offsets:
     """The second pass of Agnihotri et al. (2016), over the tf-idf weights of the kept terms."""
@@ -107,8 +107,8 @@ def _rank_again(
         return kept
     weights = restrict(counts, kept)
     if score.count == "occurrences":
-        holders = np.bincount(weights.columns[weights.values > 0], minlength=len(kept))
-        idf = np.log(counts.height / holders)
+        document_frequency = np.bincount(weights.columns[weights.values > 0], minlength=len(kept))
+        idf = np.log(counts.height / document_frequency)
         weights = weights.with_values(weights.values * idf[weights.columns]).unit_rows()
     ranked = kept[rank_terms(score, score.table(weights, targets), len(kept), n_jobs)]
     return np.concatenate([ranked, np.setdiff1d(kept, ranked)])  # Last, those with an idf of 0.

@@ -6,11 +6,11 @@ import textkin
 from textkin import progress
 from textkin.errors import InputError
 from textkin.study.compare.candidates import grid
-from textkin.study.compare.comparison import Judging
-from textkin.study.compare.dataset import Dataset
+from textkin.study.compare.comparison import Scoring
 from textkin.study.compare.run import compare
 from textkin.study.compare.splits import Protocol, Splitter
 from textkin.study.compare.trials import Vectors, choose_columns
+from textkin.study.dataset import Dataset
 
 METHODS = ["knn", "weighted-knn", "nwknn", "tknn:beta=4", "medoid", "svm", "nb"]
 
@@ -80,7 +80,7 @@ def test_selection_on_random_labels_scores_chance():
 def test_tuning_takes_the_best_alternative_on_the_training_rows_alone(dataset):
     (tuned,) = candidates = grid(["knn:n_neighbors=1|4|15|40"], ["ig"], [400])
     protocol = Protocol(folds=3, inner_folds=3)
-    found = compare([dataset], candidates, protocol, Judging("accuracy")).corpora[0]
+    found = compare([dataset], candidates, protocol, Scoring("accuracy")).corpora[0]
     splitter = Splitter(dataset, protocol)
 
     def accuracy(fold, spec):
@@ -103,7 +103,7 @@ def test_results_do_not_depend_on_threads_or_on_the_other_candidates(dataset):
     assert one.as_dict() == three.as_dict()
     for place in (1, 9, 13, 23):
         alone = compare([dataset], [candidates[place]], protocol)
-        assert (alone.corpora[0].figures[0] == one.corpora[0].figures[place]).all()
+        assert (alone.corpora[0].metrics[0] == one.corpora[0].metrics[place]).all()
 
 
 def test_progress_counts_splits_from_none_to_all(dataset):

@@ -6,19 +6,19 @@ from scipy import stats
 
 from textkin.study.compare import significance
 from textkin.study.compare.candidates import grid
-from textkin.study.compare.comparison import Comparison, CorpusResult, Judging
-from textkin.study.compare.figures import Figures
+from textkin.study.compare.comparison import Comparison, CorpusResult, Scoring
+from textkin.study.compare.metrics import Metrics
 from textkin.study.compare.splits import Protocol
 
 FOUR = grid(["knn", "nb", "svm", "tknn"])
 
 
-def comparison_of(scores, candidates=FOUR, **judging):
+def comparison_of(scores, candidates=FOUR, **scoring):
     """From corpora by candidates by splits."""
-    figures = np.repeat(np.array(scores, float)[..., None], len(Figures._fields), axis=-1)
-    chosen = [[each.method] * figures.shape[2] for each in candidates]
-    corpora = [CorpusResult(f"c{n}", 9, 2, 0, 0.25, f, chosen) for n, f in enumerate(figures)]
-    return Comparison(candidates, corpora, Protocol(), Judging(**judging))
+    metrics = np.repeat(np.array(scores, float)[..., None], len(Metrics._fields), axis=-1)
+    chosen = [[each.method] * metrics.shape[2] for each in candidates]
+    corpora = [CorpusResult(f"c{n}", 9, 2, 0, 0.25, f, chosen) for n, f in enumerate(metrics)]
+    return Comparison(candidates, corpora, Protocol(), Scoring(**scoring))
 
 
 def slow_p_values(scores, pairs):
@@ -39,8 +39,8 @@ def scores():
     return means + np.random.default_rng(0).normal(0, 0.02, (4, 10))
 
 
-def p_values(scores, **judging):
-    return [record["p"] for record in comparison_of([scores], **judging).results]
+def p_values(scores, **scoring):
+    return [record["p"] for record in comparison_of([scores], **scoring).results]
 
 
 def test_tests_against_the_best_are_corrected_for_every_pair(scores):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from textkin.errors import InputError
-from textkin.study.compare.dataset import Dataset
 from textkin.study.compare.splits import Protocol, Splitter
+from textkin.study.dataset import Dataset
 
 
 def splits(texts, labels, **options):

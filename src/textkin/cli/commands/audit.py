@@ -8,7 +8,7 @@ from typer import Option
 
 from textkin.cli import console, files, options
 from textkin.cli.console import counted, percent
-from textkin.cli.figures import name_of, quote
+from textkin.cli.formatting import name_of, quote
 from textkin.cli.process import abandonable
 from textkin.data.display import listed, shell_quoted
 

@@ -11,7 +11,7 @@ def calibrate(
     model_path: options.ModelPath,
     data: options.Data,
     *,
-    output: options.Successor = None,
+    output: options.OutputModel = None,
     columns: options.Columns,
     reading: options.Reading,
     encoder: options.MovedEncoder = None,

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from textkin.cli import console
 from textkin.cli.files import check_outputs
-from textkin.cli.options import Columns, Jobs, Json, Reading, Report, Wording
+from textkin.cli.options import Columns, Jobs, Json, Reading, Report, TextFeatures, value_option
 from textkin.cli.process import abandonable
 from textkin.errors import InputError
 
@@ -19,15 +19,11 @@ if TYPE_CHECKING:
 DEFAULT_METHODS = ["knn", "weighted-knn", "nwknn", "tknn", "medoid", "svm", "nb"]
 
 
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help)
-
-
 @dataclass(frozen=True)
-class Grid:
+class GridOptions:
     method: Annotated[
         list[str] | None,
-        _option(
+        value_option(
             "--method",
             "M",
             "A method; repeatable. Values such as knn:n_neighbors=2..20 or 'svm:C=0.1|1' are "
@@ -36,38 +32,44 @@ class Grid:
     ] = None
     select: Annotated[
         list[str] | None,
-        _option("--select", "SCORE[+SCORE]", "A term selector, or none for all terms; repeatable."),
+        value_option(
+            "--select", "SCORE[+SCORE]", "A term selector, or none for all terms; repeatable."
+        ),
     ] = None
     terms: Annotated[
-        list[str] | None, _option("--terms", "K[,S]", "How many terms to keep; repeatable.")
+        list[str] | None, value_option("--terms", "K[,S]", "How many terms to keep; repeatable.")
     ] = None
 
 
 @dataclass(frozen=True)
-class Splitting:
-    folds: Annotated[int | None, _option("--folds", "N", "Stratified folds. Default: 5.")] = None
+class SplitOptions:
+    folds: Annotated[int | None, value_option("--folds", "N", "Stratified folds. Default: 5.")] = (
+        None
+    )
     test_share: Annotated[
-        float | None, _option("--test-share", "F", "Use random splits that test on this share.")
+        float | None,
+        value_option("--test-share", "F", "Use random splits that test on this share."),
     ] = None
     given_split: Annotated[
         bool, Option("--given-split", help="Use a folder's own train and test parts.")
     ] = False
     repeats: Annotated[
-        int | None, _option("--repeats", "N", "Rounds of folds (default 1) or splits (default 10).")
+        int | None,
+        value_option("--repeats", "N", "Rounds of folds (default 1) or splits (default 10)."),
     ] = None
-    inner_folds: Annotated[int, _option("--inner-folds", "N", "Folds for tuning.")] = 5
+    inner_folds: Annotated[int, value_option("--inner-folds", "N", "Folds for tuning.")] = 5
     group_copies: Annotated[
         bool,
         Option("--group-copies/--split-copies", help="Keep copies of a text on one side."),
     ] = True
-    seed: Annotated[int, _option("--seed", "N", "Chooses the splits.")] = 0
+    seed: Annotated[int, value_option("--seed", "N", "Chooses the splits.")] = 0
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class ScoringOptions:
     metric: Annotated[
         str,
-        _option(
+        value_option(
             "--metric",
             "NAME",
             "What is tuned, ranked and tested: macro_f1, micro_f1, accuracy, macro_precision or "
@@ -75,10 +77,11 @@ class Verdicts:
         ),
     ] = "macro_f1"
     test: Annotated[
-        str, _option("--test", "NAME", "corrected (Nadeau-Bengio and Holm), or plain (Welch).")
+        str, value_option("--test", "NAME", "corrected (Nadeau-Bengio and Holm), or plain (Welch).")
     ] = "corrected"
     against: Annotated[
-        str, _option("--against", "WHICH", "Test each candidate against the best, or the first.")
+        str,
+        value_option("--against", "WHICH", "Test each candidate against the best, or the first."),
     ] = "best"
 
 
@@ -92,16 +95,16 @@ def compare(
         ),
     ],
     *,
-    grid: Grid,
-    splitting: Splitting,
-    verdicts: Verdicts,
+    grid: GridOptions,
+    split_options: SplitOptions,
+    scoring_options: ScoringOptions,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="OUT", help="Also write the means, as a table."),
     ] = None,
     report: Report = None,
     json: Json = False,
-    wording: Wording,
+    features: TextFeatures,
     columns: Columns,
     reading: Reading,
     jobs: Jobs = None,
@@ -109,13 +112,13 @@ def compare(
     """Compare methods, term selectors and sizes across corpora."""
     from textkin.data.writers.output import output_format, write_rows
     from textkin.study.compare import candidates
-    from textkin.study.compare.comparison import Judging
-    from textkin.study.compare.dataset import Dataset, files_of, name_of
+    from textkin.study.compare.comparison import Scoring
     from textkin.study.compare.run import compare as run
     from textkin.study.compare.splits import Protocol
+    from textkin.study.dataset import Dataset, files_of, name_of
 
     wanted = candidates.grid(grid.method or DEFAULT_METHODS, grid.select or (), grid.terms or ())
-    protocol, judging = Protocol(**asdict(splitting)), Judging(**asdict(verdicts))
+    protocol, scoring = Protocol(**asdict(split_options)), Scoring(**asdict(scoring_options))
     sources = list(dict.fromkeys(data))
     piped = str(output) == "-"
     if piped and json:
@@ -125,13 +128,13 @@ def compare(
         [None if piped else output, report],
         [file for source in sources for file in files_of(source)],
     )
-    names, datasets, keywords = Counter(map(name_of, sources)), [], wording.keywords()
+    names, datasets, keywords = Counter(map(name_of, sources)), [], features.keywords()
     for source in sources:
         dataset = Dataset.read(source, columns.choice(), reading.options(), jobs, **keywords)
         datasets.append(dataset if names[dataset.name] == 1 else replace(dataset, name=source))
         console.notice(*dataset.notes)
     with abandonable():
-        comparison = run(datasets, wanted, protocol, judging, jobs)
+        comparison = run(datasets, wanted, protocol, scoring, jobs)
     try:
         if output:
             records = comparison.results
@@ -153,10 +156,10 @@ def _show(comparison: "Comparison") -> None:
     hidden: dict[str, None] = {}
     summaries = tables.overall_table(comparison), tables.success_table(comparison)
     for whole in filter(None, [*tables.corpus_tables(comparison), *summaries]):
-        table = whole.within(console.width(), comparison.judging.metric)
+        table = whole.within(console.width(), comparison.scoring.metric)
         hidden |= dict.fromkeys(name for name in whole.columns if name not in table.columns)
         console.say(f"{table.title}: {table.note}")
-        console.table(list(table.columns), table.rows, "l" * table.named_by, indent=2)
+        console.table(list(table.columns), table.rows, "l" * table.name_columns, indent=2)
         console.say()
     console.say(tables.legend(comparison))
     if hidden:

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textkin.cli import console, figures, files, options
+from textkin.cli import console, files, formatting, options
 from textkin.cli.console import counted, percent
-from textkin.cli.figures import name_of
+from textkin.cli.formatting import name_of
 from textkin.cli.process import abandonable
 from textkin.data.display import listed
 
@@ -53,7 +53,7 @@ def evaluate(
         return
     # The headline figures come last, to stay in sight below hundreds of classes.
     strongest_first = sorted(evaluation.per_class, key=lambda one: -one.f1)
-    figures.show_classes("Class", strongest_first, answers=True)
+    formatting.show_classes("Class", strongest_first, answers=True)
     _show_confusions(evaluation)
     _show_totals(evaluation)
 
@@ -86,7 +86,7 @@ def _show_confusions(evaluation: "Evaluation") -> None:
 def _show_totals(evaluation: "Evaluation") -> None:
     skipped = f" (skipped {evaluation.skipped:,} with no label)" if evaluation.skipped else ""
     console.say("", f"Guesses on {counted(evaluation.rows, 'row')}{skipped}:")
-    figures.show_scores(evaluation)
+    formatting.show_scores(evaluation)
     promised = evaluation.promised
     console.say("", f"Answers, with {promised * 100:g}% promised:" if promised else "Answers:")
     reasons = Counter(filter(None, evaluation.result.reason))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from textkin.cli import console, options
 from textkin.cli.console import counted, percent
-from textkin.cli.figures import name_of, quote
+from textkin.cli.formatting import name_of, quote
 from textkin.cli.process import abandonable
 from textkin.data.display import excerpt
 
@@ -53,7 +53,7 @@ def explain(
         console.print_json(explanation.as_dict())
         return
     _show_decision(explanation)
-    if _has_grounds(explanation):
+    if _has_evidence(explanation):
         _show_terms(explanation)
         _show_sum(explanation)
     if explanation.neighbors:
@@ -72,7 +72,7 @@ def _standard_input(encoding: str | None) -> str:
     return text
 
 
-def _has_grounds(explanation: "Explanation") -> bool:
+def _has_evidence(explanation: "Explanation") -> bool:
     """Given no evidence, the guess is the commonest class, whatever stray letters say."""
     from textkin.model.predictions import EMPTY, NOTHING_KNOWN
 
@@ -89,12 +89,14 @@ def _show_decision(explanation: "Explanation") -> None:
         rows = [["Decision", name_of(prediction)]]
         rows += [["Guess", guess]] * (prediction != explanation.guess)
     rows.append(["Confidence", percent(explanation.confidence)])
-    if _has_grounds(explanation) and explanation.runner_up is not None:
+    if _has_evidence(explanation) and explanation.runner_up is not None:
         rows.append(["Runner-up", name_of(explanation.runner_up)])
     console.table(["", ""], rows, "ll")
 
 
-def _sides(explanation: "Explanation") -> tuple[list["Contribution"], list["Contribution"]]:
+def _terms_for_and_against(
+    explanation: "Explanation",
+) -> tuple[list["Contribution"], list["Contribution"]]:
     """The terms for and against, each with the strongest first."""
     words = explanation.words
     return [w for w in words if w.weight > 0], [w for w in reversed(words) if w.weight < 0]
@@ -104,7 +106,7 @@ def _show_terms(explanation: "Explanation") -> None:
     def cells(word: "Contribution | None") -> list[str]:
         return [excerpt(word.term), f"{word.weight:+.2f}"] if word else ["", ""]
 
-    if pairs := list(zip_longest(*_sides(explanation)))[:_TERMS]:
+    if pairs := list(zip_longest(*_terms_for_and_against(explanation)))[:_TERMS]:
         console.say()
         console.table(["For", "", "Against", ""], [cells(a) + cells(b) for a, b in pairs], "lrlr")
 
@@ -112,13 +114,13 @@ def _show_terms(explanation: "Explanation") -> None:
 def _show_sum(explanation: "Explanation") -> None:
     parts = [
         (f"{counted(len(words), 'term')} {side}", sum(word.weight for word in words))
-        for side, words in zip(("for", "against"), _sides(explanation), strict=True)
+        for side, words in zip(("for", "against"), _terms_for_and_against(explanation), strict=True)
         if words
     ]
     parts += [(_PARTS.get(name, name), value) for name, value in explanation.other.items()]
-    guess, rival = explanation.guess, explanation.runner_up
+    guess, runner_up = explanation.guess, explanation.runner_up
     leader = name_of(guess[0] if isinstance(guess, list) else guess)
-    over = "" if rival is None else f" over {name_of(rival)}"
+    over = "" if runner_up is None else f" over {name_of(runner_up)}"
     console.say("", f"The lead of {leader}{over}, in log odds:")
     rows = [[name, f"{value:+.2f}"] for name, value in [*parts, ("Total", explanation.score)]]
     console.table(["", ""], rows, indent=2)

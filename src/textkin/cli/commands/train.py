@@ -51,7 +51,7 @@ def train(
     select: Select = None,
     terms: Terms = None,
     encoder: options.Encoder = None,
-    wording: options.Wording,
+    features: options.TextFeatures,
     reading: options.Reading,
     report: options.Report = None,
     jobs: options.Jobs = None,
@@ -64,7 +64,7 @@ def train(
     from textkin.cli import pins
     from textkin.model.source import Source
 
-    settings = wording.keywords()
+    settings = features.keywords()
     settings.update(method=method, select=select, terms=terms, encoder=encoder)
     Settings.parse(**settings)  # A mistyped option fails before the reading.
     files.check_outputs([*files.model_files(output), report], data)

@@ -28,7 +28,7 @@ def update(
     data: Corrections = None,
     *,
     remove: Remove = None,
-    output: options.Successor = None,
+    output: options.OutputModel = None,
     columns: options.Columns,
     reading: options.Reading,
     encoder: options.MovedEncoder = None,

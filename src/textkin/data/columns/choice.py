@@ -1,4 +1,4 @@
-"""Finds the text, label and id columns where that is plain, and asks where it is not."""
+"""Detects the text, label and id columns, and names the flag to use if that is ambiguous."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -92,9 +92,9 @@ def find_text_columns(
     flags = {"--label": choice.label, "--id": choice.id, "--group": choice.group}
     taken = {resolve_column(table, name, flag) for flag, name in flags.items() if name}
     free = [column for column in table.columns if column not in taken]
-    found = _plausible_texts(free, table.sample if sample is None else sample)
+    found = _text_candidates(free, table.sample if sample is None else sample)
     if len(found) != 1:
-        raise _unclear(table, "text", found)
+        raise _ambiguous_column(table, "text", found)
     if len(trained_on) > 1 and hinted:
         table.note(
             f"The model was trained on {listed(list(trained_on))}; "
@@ -103,12 +103,12 @@ def find_text_columns(
     return found
 
 
-def _plausible_texts(columns: list[str], sample: Sample) -> list[str]:
+def _text_candidates(columns: list[str], sample: Sample) -> list[str]:
     if exact := [column for column in columns if names.key_of(column) == "text"]:
         return exact
     profiles = {column: Profile.of(sample[column]) for column in columns}
     no_rows = not any(sample[column] for column in columns)
-    usable = [c for c in columns if not names.is_row_id(c) and (no_rows or profiles[c].is_wordy)]
+    usable = [c for c in columns if not names.is_row_id(c) and (no_rows or profiles[c].is_textual)]
     usable = [c for c in usable if not names.is_named(c, names.LABEL_NAMES)]
     prose = [c for c in usable if profiles[c].is_prose]
     full = [
@@ -139,14 +139,14 @@ def find_label_column(
     free = [column for column in free if column not in answers]
     if hint and table.has_header and (hinted := match_column(table, hint)) in free:
         return str(hinted)
-    found = _plausible_labels(free, sample)
+    found = _label_candidates(free, sample)
     if answers and not found:
         raise InputError(
             f"{table.name} holds a model's answers, and no labels. Add a column of true labels; "
             "or if you have corrected the answers, name their column with --label."
         )
     if len(found) != 1:
-        raise _unclear(table, "label", found)
+        raise _ambiguous_column(table, "label", found)
     return found[0]
 
 
@@ -156,7 +156,7 @@ def answer_columns(columns: Sequence[str]) -> set[str]:
     return found if "confidence" in found and found & GUESS_COLUMNS else set()
 
 
-def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:
+def _label_candidates(columns: list[str], sample: Sample) -> list[str]:
     if exact := [column for column in columns if names.key_of(column) in ("label", "labels")]:
         return exact
     profiles = {column: Profile.of(sample[column]) for column in columns}
@@ -167,8 +167,8 @@ def _plausible_labels(columns: list[str], sample: Sample) -> list[str]:
         return repeating
     # Too few rows for a class to repeat.
     full = [c for c in filled if profiles[c].filled > 0.3]
-    wordy = [c for c in full if profiles[c].is_wordy]
-    return wordy or [c for c in full if len(profiles[c].counts) <= 3]
+    textual = [c for c in full if profiles[c].is_textual]
+    return textual or [c for c in full if len(profiles[c].counts) <= 3]
 
 
 def find_id_column(table: Table) -> str | None:
@@ -178,7 +178,7 @@ def find_id_column(table: Table) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _unclear(table: Table, role: str, found: list[str]) -> InputError:
+def _ambiguous_column(table: Table, role: str, found: list[str]) -> InputError:
     if not found:
         fix = f"Name it with --{role}."
         if len(table.columns) == 1:

@@ -12,7 +12,7 @@ import numpy as np
 
 from textkin.data.display import excerpt
 from textkin.data.limits import MAX_CLASSES, MAX_MATRIX_SIDE
-from textkin.data.readers.source import Source, plain_name
+from textkin.data.readers.source import Source, without_compression_suffix
 from textkin.errors import InputError
 
 _SUFFIXES = {".mat": "cluto", ".arff": "arff"} | dict.fromkeys(
@@ -44,7 +44,7 @@ def read_counts(path: str | Path) -> CountCorpus:
     try:
         format = _format_of(path) or "svmlight"
         if format == "cluto":
-            corpus = _read_cluto(lines, rows, plain_name(path))
+            corpus = _read_cluto(lines, rows, without_compression_suffix(path))
         else:
             corpus = _read_arff(lines, rows) if format == "arff" else _read_svmlight(lines, rows)
     except InputError:
@@ -58,7 +58,7 @@ def read_counts(path: str | Path) -> CountCorpus:
 
 
 def _format_of(path: Path) -> str | None:
-    suffix = plain_name(path).suffix.lower()
+    suffix = without_compression_suffix(path).suffix.lower()
     is_pipe = str(path) == "-" or not path.is_file()
     if suffix in _SUFFIXES or is_pipe or suffix in (".csv", ".tsv", ".jsonl", ".json"):
         return _SUFFIXES.get(suffix)
@@ -145,7 +145,7 @@ def _read_cluto(lines: Iterator[str], rows: _Rows, path: Path) -> CountCorpus:
             rows.add(range(1, min(width, len(fields) + 1) + 1), fields)
     if [len(rows), len(rows.values)] != [height, *(entries or [height * width])]:
         raise ValueError(
-            f"its {len(rows):,} rows and {len(rows.values):,} entries belie its header"
+            f"its {len(rows):,} rows and {len(rows.values):,} entries do not match its header"
         )
     counts = rows.matrix(1, width)
     labels = _sidecar(path, ".rclass", height)

@@ -1,4 +1,4 @@
-"""Reads CSV, TSV and their kin."""
+"""Reads CSV, TSV and other delimited files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,14 +9,14 @@ from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.cells import unguarded
 from textkin.data.profile import Profile
 from textkin.data.readers.dialects import (
-    Trial,
+    ParsedHead,
     checked_delimiter,
     find_dialect,
-    in_prose,
+    looks_like_punctuation,
     one_column,
 )
 from textkin.data.readers.header import find_layout, header_evidence, known_names
-from textkin.data.readers.rows import RowParser
+from textkin.data.readers.row_parser import RowParser
 from textkin.data.readers.source import Source
 
 _HEAD_LINES = 2_000
@@ -36,22 +36,22 @@ def read_delimited(
     if not any(map(str.strip, lines)):
         return None
     usual = "," if options.format == "csv" else "\t"
-    trial = find_dialect(lines, delimiter, usual, complete=complete)
+    parsed = find_dialect(lines, delimiter, usual, complete=complete)
     certain = labelled or any(name.isdecimal() and name != "1" for name in expected)
     expected = [name for name in expected if not name.isdecimal()]
-    if trial.width > 1 and not certain:
-        certain = _is_table(trial, lines, expected, stated=stated, piped=source.path is None)
-    if not delimiter and not (certain and trial.width > 1):
+    if parsed.width > 1 and not certain:
+        certain = _is_table(parsed, lines, expected, stated=stated, piped=source.path is None)
+    if not delimiter and not (certain and parsed.width > 1):
         if not stated and names.key_of(lines[0]) not in map(names.key_of, ["text", *expected]):
             return None
-        trial = one_column(lines, complete=complete)
-    layout = find_layout(trial.rows, source.name, options.header, expected)
-    skipped += trial.starts[layout.first_row]
-    is_tsv = trial.dialect.delimiter == "\t" or (trial.width == 1 and options.format == "tsv")
+        parsed = one_column(lines, complete=complete)
+    layout = find_layout(parsed.rows, source.name, options.header, expected)
+    skipped += parsed.starts[layout.first_row]
+    is_tsv = parsed.dialect.delimiter == "\t" or (parsed.width == 1 and options.format == "tsv")
     columns = layout.columns if is_tsv else unguarded(layout.columns)
 
     def read() -> Iterator[Batch]:
-        parser = RowParser(table, trial, lines)
+        parser = RowParser(table, parsed, lines)
         for cells in parser.columns(source.lines(), skipped):
             cells = cells if is_tsv else list(map(unguarded, cells))
             yield Batch(dict(zip(columns, cells, strict=True)), all_text=True)
@@ -77,27 +77,27 @@ def _head(source: Source) -> tuple[list[str], bool]:
 
 
 def _is_table(
-    trial: Trial, lines: list[str], expected: Sequence[str], *, stated: bool, piped: bool
+    parsed: ParsedHead, lines: list[str], expected: Sequence[str], *, stated: bool, piped: bool
 ) -> bool:
-    """Whether the delimiter parts columns, and is not just punctuation in lines of text."""
-    rows = [row for row in trial.rows if len(row) >= trial.width]
+    """Whether the delimiter separates columns, and is not just punctuation in lines of text."""
+    rows = [row for row in parsed.rows if len(row) >= parsed.width]
     known = {names.key_of(name) for name in expected}
     tally = [len(known_names(row, known)) for row in rows[:20]]
     if max(tally) > 1:
         rows = rows[tally.index(max(tally)) :]  # Past any title.
     named = len(known_names(rows[0], known))
-    punctuation = in_prose(trial)
+    punctuation = looks_like_punctuation(parsed)
     if stated and (named or not punctuation):
         return True
-    if named > punctuation and trial.fit > 0.5 and all(len(c.split()) <= 3 for c in rows[0]):
+    if named > punctuation and parsed.fit > 0.5 and all(len(c.split()) <= 3 for c in rows[0]):
         return True
-    if trial.fit < 0.9 or len(rows) < 2:
+    if parsed.fit < 0.9 or len(rows) < 2:
         return False
-    mark = trial.dialect.delimiter
+    mark = parsed.dialect.delimiter
     if mark == "\t" or f'"{mark}"' in lines[0]:
         return True
     columns = [Profile.of(column) for column in islice(zip(*rows[1:], strict=False), 100)]
-    coded = any(column.is_categorical or column.figures > 0.9 for column in columns)
+    coded = any(column.is_categorical or column.numeric > 0.9 for column in columns)
     if stated:
         return coded and len(rows) >= 20
     if punctuation or not any(column.is_prose for column in columns):

@@ -53,7 +53,7 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ParsedHead:
     """The first lines as one dialect reads them."""
 
     dialect: Dialect
@@ -65,7 +65,7 @@ class Trial:
     """The share of lines that lie in well-formed rows of the commonest width."""
 
     @classmethod
-    def of(cls, dialect: Dialect, lines: list[str], *, complete: bool) -> "Trial":
+    def of(cls, dialect: Dialect, lines: list[str], *, complete: bool) -> "ParsedHead":
         rows, starts, start = [], [], 0
         spans: Counter[int] = Counter()
         while start < len(lines):
@@ -104,7 +104,9 @@ def checked_delimiter(delimiter: str) -> str:
     return delimiter
 
 
-def find_dialect(lines: list[str], delimiter: str | None, usual: str, *, complete: bool) -> Trial:
+def find_dialect(
+    lines: list[str], delimiter: str | None, usual: str, *, complete: bool
+) -> ParsedHead:
     """Try each delimiter with each way of quoting, and keep the one whose rows are most even."""
     text = "".join(lines)
     if delimiter:
@@ -112,8 +114,8 @@ def find_dialect(lines: list[str], delimiter: str | None, usual: str, *, complet
     marks = [mark for mark in _DELIMITERS if mark in text]
     # A header such as text,label settles it.
     named = [m for m in marks if sum(map(names.is_known, lines[0][:500].split(m))) > 1]
-    trials = [_best_quoting(mark, lines, text, complete) for mark in named or marks]
-    tables = [t for t in trials if t.width > 1 and (t.fit > 0.5 or t.names_columns)]
+    attempts = [_best_quoting(mark, lines, text, complete) for mark in named or marks]
+    tables = [t for t in attempts if t.width > 1 and (t.fit > 0.5 or t.names_columns)]
     if _is_lone_name(lines):
         tables = [t for t in tables if t.names_columns and t.fit > 0.5]
     if not tables:
@@ -123,13 +125,13 @@ def find_dialect(lines: list[str], delimiter: str | None, usual: str, *, complet
         key=lambda t: (
             t.names_columns,
             round(t.fit, 1),
-            not in_prose(t),
+            not looks_like_punctuation(t),
             t.dialect.delimiter == usual,
         ),
     )
 
 
-def one_column(lines: list[str], *, complete: bool) -> Trial:
+def one_column(lines: list[str], *, complete: bool) -> ParsedHead:
     return _best_quoting(NO_DELIMITER, lines, "".join(lines), complete)
 
 
@@ -137,17 +139,17 @@ def _is_lone_name(lines: list[str]) -> bool:
     return names.is_known(lines[0]) and not any(mark in lines[0] for mark in _DELIMITERS)
 
 
-def in_prose(trial: Trial) -> bool:
+def looks_like_punctuation(parsed: ParsedHead) -> bool:
     """Whether the delimiter looks like punctuation, with a space after it."""
-    if trial.dialect.delimiter == "\t":
+    if parsed.dialect.delimiter == "\t":
         return False
-    cells = [cell for row in trial.rows for cell in row[1:] if cell]
-    return trial.dialect.padded or sum(cell[0] == " " for cell in cells) * 2 > len(cells)
+    cells = [cell for row in parsed.rows for cell in row[1:] if cell]
+    return parsed.dialect.padded or sum(cell[0] == " " for cell in cells) * 2 > len(cells)
 
 
-def _best_quoting(delimiter: str, lines: list[str], text: str, complete: bool) -> Trial:
-    def tried(dialect: Dialect) -> Trial:
-        return Trial.of(dialect, lines, complete=complete)
+def _best_quoting(delimiter: str, lines: list[str], text: str, complete: bool) -> ParsedHead:
+    def tried(dialect: Dialect) -> ParsedHead:
+        return ParsedHead.of(dialect, lines, complete=complete)
 
     plain = Dialect(delimiter, padded=_is_padded(delimiter, lines))
     best = tried(plain)
@@ -155,9 +157,13 @@ def _best_quoting(delimiter: str, lines: list[str], text: str, complete: bool) -
         best = escaped
     if _opens_a_cell("'", plain, text):
         single = tried(replace(plain, quote="'"))
-        if single.fit > max(best.fit, 0.5) and (single.fit == 1 or _quotes_singly(best)):
+        if single.fit > max(best.fit, 0.5) and (single.fit == 1 or _uses_single_quotes(best)):
             return single
-        if single.fit == best.fit and _quotes_singly(best) and not _opens_a_cell('"', plain, text):
+        if (
+            single.fit == best.fit
+            and _uses_single_quotes(best)
+            and not _opens_a_cell('"', plain, text)
+        ):
             return single
     if delimiter == "\t" and '"' in text:
         bare = tried(replace(plain, quote=None))
@@ -173,10 +179,11 @@ def _opens_a_cell(quote: str, dialect: Dialect, text: str) -> bool:
     return text.startswith(quote) or any(mark + quote in text for mark in marks)
 
 
-def _quotes_singly(trial: Trial) -> bool:
+def _uses_single_quotes(parsed: ParsedHead) -> bool:
     """Whether single quotes wrap cells by rule, not as an occasional quotation."""
     wrapped = [
-        [cell for cell in row if len(cell) > 1 and cell[0] == cell[-1] == "'"] for row in trial.rows
+        [cell for cell in row if len(cell) > 1 and cell[0] == cell[-1] == "'"]
+        for row in parsed.rows
     ]
     doubled = any(re.search(r"\w''\w", cell) for row in wrapped for cell in row)
     nearly_all = sum(map(bool, wrapped)) >= max(3, 0.75 * len(wrapped))

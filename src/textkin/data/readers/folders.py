@@ -7,10 +7,15 @@ from pathlib import Path
 from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.display import excerpt, listed
-from textkin.data.readers.source import BLOCK_BYTES, NotTextError, Source, plain_name
+from textkin.data.readers.source import (
+    BLOCK_BYTES,
+    NotTextError,
+    Source,
+    without_compression_suffix,
+)
 from textkin.errors import InputError
 
-_CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
+_SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
 _SPLITS = frozenset({"train", "training", "test", "testing", "dev", "val", "valid", "validation"})
 _TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".ods"})
 # Parts of these may pass for text.
@@ -53,7 +58,7 @@ def _files(folder: Path, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         for entry in entries:
-            if entry.name.startswith((".", "~$")) or entry.name.lower() in _CLUTTER:
+            if entry.name.startswith((".", "~$")) or entry.name.lower() in _SYSTEM_FILES:
                 continue
             if entry.is_dir():
                 yield from _files(Path(entry.path), f"{prefix}{entry.name}/", (*above, real))
@@ -82,7 +87,7 @@ def _refuse_other_layouts(folder: Path, files: list[str]) -> None:
 
 
 def _suffix(path: Path) -> str:
-    return plain_name(path).suffix.lower()
+    return without_compression_suffix(path).suffix.lower()
 
 
 def _document(path: Path, options: ReadOptions) -> str | None:

@@ -7,11 +7,11 @@ from itertools import pairwise
 from textkin.data import names
 from textkin.data.batches import column_names
 from textkin.data.limits import check_columns
-from textkin.data.profile import Profile, is_figure, word_count
+from textkin.data.profile import Profile, is_number_or_date, word_count
 
 Rows = Sequence[Sequence[str]]
 
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -66,20 +66,20 @@ def _top_row(rows: Rows, known: set[str]) -> int:
     if _filled(first) > 1 and len(known_names(first, known)) * 2 > _filled(first):
         return used[0]
     widest = 0
-    for before, place in pairwise(used[:_MOST_TITLE_ROWS]):
+    for before, place in pairwise(used[:_MAX_TITLE_ROWS]):
         row = rows[place]
         widest = max(widest, _filled(rows[before]))
         named = len(known_names(row, known))
         apart = place > before + 1 and not known_names(first, known)
         stands_out = _filled(row) > widest or named > 1 or (apart and _filled(row) > 1)
-        if stands_out and _is_plainly_header(row, rows[place + 1 :], known):
+        if stands_out and _is_clearly_header(row, rows[place + 1 :], known):
             return place
     return used[0]
 
 
-def _is_plainly_header(row: Sequence[str], below: Rows, known: set[str]) -> bool:
-    """Rows are dropped on this verdict, so a row that might be data does not pass."""
-    if any(is_figure(cell.strip()) for cell in row):
+def _is_clearly_header(row: Sequence[str], below: Rows, known: set[str]) -> bool:
+    """A strict test, because the rows above a header are dropped as titles."""
+    if any(is_number_or_date(cell.strip()) for cell in row):
         return False
     short = all(word_count(cell) <= 4 for cell in row)
     return header_evidence(row, below, known) >= (1 if short else 3)
@@ -110,9 +110,9 @@ def _cell_evidence(cell: str, column: Profile, is_known: bool) -> int:
         return 0 if is_known and repeats == 1 else -3
     if is_known:
         return 4
-    if is_figure(cell):
-        return -2 if column.figures > 0.5 else 0
-    if column.figures > 0.9:
+    if is_number_or_date(cell):
+        return -2 if column.numeric > 0.5 else 0
+    if column.numeric > 0.9:
         return 3
     words = word_count(cell)
     if names.is_named(cell, names.BODY_NAMES | names.LABEL_NAMES | names.ID_NAMES):

@@ -1,4 +1,4 @@
-"""Reads files of one text a line: plain, or with fastText's `__label__` marks."""
+"""Reads files of one text a line: plain, or with fastText's `__label__` prefixes."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textkin.data.batches import Batch, Table
 from textkin.data.readers.source import Source
 
-_MARK = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 
 
 def read_lines(source: Source) -> Table:
@@ -18,18 +18,18 @@ def read_lines(source: Source) -> Table:
 
 
 def looks_like_fasttext(lines: list[str]) -> bool:
-    """Whether most lines start or end with a mark."""
+    """Whether most lines start or end with a label."""
     words = [line.split() for line in lines if line.strip()]
-    marked = sum(bool(_MARK.match(line[0]) or _MARK.match(line[-1])) for line in words)
-    return marked * 2 > len(words)
+    labelled = sum(bool(_LABEL.match(line[0]) or _LABEL.match(line[-1])) for line in words)
+    return labelled * 2 > len(words)
 
 
 def read_fasttext(source: Source) -> Table:
-    """A row's label is a list only where it has several marks."""
+    """A row's label is a list only where it has several labels."""
 
     def read() -> Iterator[Batch]:
         for lines in source.lines():
-            parts = [_MARK.split(line) for line in lines if line.strip()]
+            parts = [_LABEL.split(line) for line in lines if line.strip()]
             texts = ["".join(part[::2]).strip() for part in parts]
             labels = [part[1::2] if len(part) > 3 else "".join(part[1::2]) for part in parts]
             yield Batch({"text": texts, "label": labels})

@@ -13,7 +13,7 @@ from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
 _BATCH_BYTES = 4 << 20
-_MOST_BATCH_ROWS = 16_384
+_MAX_BATCH_ROWS = 16_384
 
 
 class ArrowBatch(Batch):
@@ -54,7 +54,7 @@ def _reading(name: str) -> Iterator[None]:
 
 
 def read_parquet(source: Source) -> Table:
-    held = None if source.rereadable and not source.packed else source.whole()
+    held = None if source.rereadable and not source.compressed else source.whole()
 
     @contextmanager
     def opened() -> Iterator[Any]:
@@ -86,4 +86,4 @@ def _batch_rows(file: Any, name: str) -> int:
     )  # Four bytes a character at most.
     if (first := next(file.iter_batches(8, use_threads=False), None)) is not None:
         row_bytes.append(first.get_total_buffer_size() / max(first.num_rows, 1))
-    return max(1, min(_MOST_BATCH_ROWS, int(_BATCH_BYTES / max([1, *row_bytes]))))
+    return max(1, min(_MAX_BATCH_ROWS, int(_BATCH_BYTES / max([1, *row_bytes]))))

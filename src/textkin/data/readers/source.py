@@ -16,13 +16,13 @@ from textkin.data import limits
 from textkin.errors import InputError
 
 BLOCK_BYTES = 1 << 20
-PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
-_PACKERS = {rb"\x1f\x8b\x08": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
+_COMPRESSION_MAGIC = {rb"\x1f\x8b\x08": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
 _JAPANESE_ESCAPE = b"\x1b$B"
 _TELLING_BYTE = re.compile(rb"[\x80-\xff]|\x1b\$B")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|\x1b(?![$(])")
-_MOST_BLOCK_LINES = 32_768
+_MAX_BLOCK_LINES = 32_768
 _EVIDENCE_BYTES = 100_000
 
 
@@ -30,9 +30,9 @@ class NotTextError(InputError):
     """The bytes are not text in any encoding."""
 
 
-def plain_name(path: Path) -> Path:
-    """The name without a packer's suffix."""
-    return path.with_suffix("") if path.suffix.lower() in PACKED_SUFFIXES else path
+def without_compression_suffix(path: Path) -> Path:
+    """The name without a library's suffix."""
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSED_SUFFIXES else path
 
 
 class Source:
@@ -41,9 +41,9 @@ class Source:
     def __init__(self, source: str | Path, encoding: str | None = None) -> None:
         self.path = None if str(source) == "-" else Path(source)
         self.name = "standard input" if self.path is None else str(source)
-        self.suffix = plain_name(self.path).suffix.lower() if self.path else ""
+        self.suffix = without_compression_suffix(self.path).suffix.lower() if self.path else ""
         self.rereadable = self.path is not None and self.path.is_file()
-        self.packed = False
+        self.compressed = False
         self.encoding = encoding and checked_encoding(encoding)
         self.notes: list[str] = []
         self._pipe = self._read()
@@ -81,10 +81,10 @@ class Source:
         try:
             with ExitStack() as stack:
                 raw: Any = stack.enter_context(self.path.open("rb")) if self.path else None
-                file = counted = _Counted(raw or sys.stdin.buffer)
-                for magic, packer in _PACKERS.items():
+                file = counted = _CountingReader(raw or sys.stdin.buffer)
+                for magic, library in _COMPRESSION_MAGIC.items():
                     if re.match(magic, counted.head):
-                        module, self.packed = import_module(packer), True
+                        module, self.compressed = import_module(library), True
                         faults += (getattr(module, "LZMAError", OSError),)
                         file = stack.enter_context(module.open(counted))
                 unpacked = 0
@@ -133,8 +133,8 @@ class Source:
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
             if end:
                 lines = _split_lines("".join([*unfinished, text[:end]]))
-                for start in range(0, len(lines), _MOST_BLOCK_LINES):
-                    yield lines[start : start + _MOST_BLOCK_LINES]
+                for start in range(0, len(lines), _MAX_BLOCK_LINES):
+                    yield lines[start : start + _MAX_BLOCK_LINES]
                 unfinished = []
             unfinished.append(text[end:])
             limits.check_document(sum(map(len, unfinished)), self.name)
@@ -148,7 +148,7 @@ def _split_lines(text: str) -> list[str]:
     return text.splitlines(keepends=True)
 
 
-class _Counted:
+class _CountingReader:
     """A stream whose first bytes can be seen without seeking, and which counts what is read."""
 
     def __init__(self, file: BinaryIO) -> None:

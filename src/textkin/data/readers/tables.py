@@ -8,8 +8,8 @@ from pathlib import Path
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.readers.counts import is_count_matrix
 from textkin.data.readers.delimited import read_delimited
+from textkin.data.readers.json_records import is_json_line, read_json, read_json_lines
 from textkin.data.readers.lines import looks_like_fasttext, read_fasttext, read_lines
-from textkin.data.readers.records import is_json_line, read_json, read_json_lines
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
 

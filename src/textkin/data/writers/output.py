@@ -9,7 +9,7 @@ from typing import Any
 from textkin.data.batches import Batch, Table
 from textkin.data.display import listed
 from textkin.data.limits import check_columns
-from textkin.data.readers.source import plain_name
+from textkin.data.readers.source import without_compression_suffix
 from textkin.data.writers.atomic import replacing, write_error
 from textkin.data.writers.sinks import DelimitedSink, JsonLinesSink, Shape, Sink, spare_name
 from textkin.errors import InputError
@@ -139,7 +139,7 @@ def output_format(path: Path | None, format: str | None = None) -> str:
 def output_name(path: str | Path, table: Table) -> str:
     """The name for an input's result in a folder: the same format, or the nearest writable one."""
     path = Path("stdin") if str(path) == "-" else Path(Path(path).absolute().name)
-    plain = plain_name(path)
+    plain = without_compression_suffix(path)
     format = _NEAREST_FORMAT.get(table.format, table.format)
     named = _SUFFIXES.get(plain.suffix.lower())
     # The old extension stays, so that a.txt and a.csv do not share an output.

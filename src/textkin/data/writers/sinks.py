@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from textkin.data.batches import Batch
 from textkin.data.cells import guarded, json_of, texts_in
 from textkin.data.display import printable, printable_json
-from textkin.data.readers.records import JsonBatch
+from textkin.data.readers.json_records import JsonBatch
 
 Added = Mapping[str, list[Any]]
 

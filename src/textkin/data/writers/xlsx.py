@@ -18,7 +18,7 @@ from textkin.data.writers.sinks import Added, Shape
 from textkin.errors import InputError
 
 _EXACT_INTEGERS = 10**15
-_MOST_CHARACTERS = 32_767
+_MAX_CHARACTERS = 32_767
 
 
 @contextmanager
@@ -78,10 +78,10 @@ class XlsxSink:
             self._write_text(column, encodable(text))
 
     def _write_text(self, column: int, text: str) -> None:
-        if len(text) > _MOST_CHARACTERS:
+        if len(text) > _MAX_CHARACTERS:
             raise InputError(
                 f"Row {self._row:,} has a text of {len(text):,} characters, and a workbook's cell "
-                f"holds {_MOST_CHARACTERS:,}. Write .csv or .parquet, which lose nothing."
+                f"holds {_MAX_CHARACTERS:,}. Write .csv or .parquet, which lose nothing."
             )
         if text.startswith("<r>") and text.endswith("</r>"):
             # The library would copy this into the sheet as XML. In pieces, it is escaped.

@@ -12,7 +12,7 @@ from textkin.errors import InputError
 from textkin.kernels.arrays import Doubles
 from textkin.study.compare import significance
 from textkin.study.compare.candidates import NO_SELECTION, Candidate
-from textkin.study.compare.figures import Figures, Metric
+from textkin.study.compare.metrics import Metric, Metrics
 from textkin.study.compare.splits import Protocol
 
 Test = Literal["corrected", "plain"]
@@ -22,7 +22,7 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Judging:
+class Scoring:
     """The metric that tunes, ranks and is tested, the test, and what each is tested against."""
 
     metric: Metric = "macro_f1"
@@ -47,13 +47,13 @@ class CorpusResult(NamedTuple):
     rows: int
     classes: int
     skipped: int
-    test_over_training: float
-    figures: Doubles  # Candidates by splits by the fields of `Figures`.
+    test_train_ratio: float
+    metrics: Doubles  # Candidates by splits by the fields of `Metrics`.
     chosen: list[list[str]]  # Candidates by splits: the alternative that ran.
 
     def scores(self, metric: str) -> Doubles:
         """Candidates by splits."""
-        return self.figures[:, :, Figures._fields.index(metric)]
+        return self.metrics[:, :, Metrics._fields.index(metric)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,42 +61,42 @@ class Comparison:
     candidates: Sequence[Candidate]
     corpora: Sequence[CorpusResult]
     protocol: Protocol
-    judging: Judging
+    scoring: Scoring
 
     def means(self, metric: str | None = None) -> Doubles:
         """Corpora by candidates."""
-        metric = metric or self.judging.metric
+        metric = metric or self.scoring.metric
         return np.array([corpus.scores(metric).mean(axis=1) for corpus in self.corpora])
 
     def robustness(self, metric: str | None = None) -> Doubles:
         """Each score over the best on its corpus; with one corpus, over the best on its split."""
         scores = self.means(metric)
         if len(self.corpora) == 1:
-            scores = self.corpora[0].scores(metric or self.judging.metric).T
+            scores = self.corpora[0].scores(metric or self.scoring.metric).T
         best = scores.max(axis=1, keepdims=True)
         shares: Doubles = np.divide(scores, best, out=np.ones_like(scores), where=best > 0)
         return shares
 
     def reference(self, corpus: CorpusResult) -> int:
         """The candidate that the others are tested against."""
-        means = corpus.scores(self.judging.metric).mean(axis=1)
-        return int(means.argmax()) if self.judging.against == "best" else 0
+        means = corpus.scores(self.scoring.metric).mean(axis=1)
+        return int(means.argmax()) if self.scoring.against == "best" else 0
 
     def p_values(self, corpus: CorpusResult) -> list[float | None]:
         """None for the reference itself, and for all where there is only one split."""
-        scores, reference = corpus.scores(self.judging.metric), self.reference(corpus)
+        scores, reference = corpus.scores(self.scoring.metric), self.reference(corpus)
         p_values: list[float | None] = [None] * len(scores)
         if min(scores.shape) < 2:
             return p_values
         some, others = np.triu_indices(len(scores), 1)
         wanted = (some == reference) | (others == reference)
         # The best is known only after looking at every pair, so all of them count as tests.
-        if self.judging.against == "first" or self.judging.test == "plain":
+        if self.scoring.against == "first" or self.scoring.test == "plain":
             some, others, wanted = some[wanted], others[wanted], wanted[wanted]
-        if self.judging.test == "plain":
-            found = significance.plain_t_test(scores[some], scores[others])
+        if self.scoring.test == "plain":
+            found = significance.welch_t_test(scores[some], scores[others])
         else:
-            ratio = corpus.test_over_training
+            ratio = corpus.test_train_ratio
             rows = [(scores[one], scores[others[some == one]]) for one in np.unique(some)]
             tests = [significance.corrected_t_test(*pair, ratio) for pair in rows]
             found = significance.holm(np.concatenate(tests))
@@ -110,13 +110,13 @@ class Comparison:
         records = []
         for corpus in self.corpora:
             p_values, reference = self.p_values(corpus), self.reference(corpus)
-            scores = corpus.scores(self.judging.metric)
+            scores = corpus.scores(self.scoring.metric)
             for number, candidate in enumerate(self.candidates):
-                means = corpus.figures[number].mean(axis=0).tolist()
+                means = corpus.metrics[number].mean(axis=0).tolist()
                 commonest = Counter(corpus.chosen[number]).most_common(1)[0][0]
                 records.append(
                     {"corpus": corpus.name, **_identity(candidate)}
-                    | dict(zip(Figures._fields, means, strict=True))
+                    | dict(zip(Metrics._fields, means, strict=True))
                     | {
                         "sd": float(scores[number].std(ddof=1)) if scores.shape[1] > 1 else None,
                         "reference": number == reference,
@@ -134,7 +134,7 @@ class Comparison:
     @cached_property
     def overall(self) -> list[dict[str, Any]]:
         """Each candidate over all corpora, which count equally."""
-        columns = {name: self.means(name).mean(axis=0) for name in Figures._fields}
+        columns = {name: self.means(name).mean(axis=0) for name in Metrics._fields}
         columns["robustness"] = self.robustness().mean(axis=0)
         if self.friedman:
             columns["mean_rank"] = self.friedman.mean_ranks
@@ -166,14 +166,14 @@ class Comparison:
 
     def as_dict(self) -> dict[str, Any]:
         by_split = (
-            {"splits": dict(zip(Figures._fields, figures.T.tolist(), strict=True)) | {"ran": ran}}
+            {"splits": dict(zip(Metrics._fields, metrics.T.tolist(), strict=True)) | {"ran": ran}}
             for corpus in self.corpora
-            for figures, ran in zip(corpus.figures, corpus.chosen, strict=True)
+            for metrics, ran in zip(corpus.metrics, corpus.chosen, strict=True)
         )
         test = self.friedman
         return {
             "protocol": {"description": self.protocol.describe(), **asdict(self.protocol)},
-            **asdict(self.judging),
+            **asdict(self.scoring),
             "corpora": [
                 {name: getattr(corpus, name) for name in ("name", "rows", "classes", "skipped")}
                 for corpus in self.corpora

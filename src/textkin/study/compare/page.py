@@ -4,10 +4,11 @@ from os import PathLike
 
 from markupsafe import Markup
 
+from textkin.study.charts import Axis, Point, box_plot, line_chart
 from textkin.study.compare import tables
 from textkin.study.compare.comparison import Comparison
 from textkin.study.compare.tables import HEADINGS
-from textkin.study.pages import Axis, Point, box_plot, line_chart, write_page
+from textkin.study.pages import write_page
 
 
 def write_comparison(comparison: Comparison, path: str | PathLike[str]) -> None:
@@ -33,7 +34,7 @@ def _boxes(comparison: Comparison) -> dict[str, Markup]:
         HEADINGS[metric]: box_plot(
             dict(zip(names, comparison.robustness(metric).T.tolist(), strict=True)), axis
         )
-        for metric in dict.fromkeys([comparison.judging.metric, "macro_f1", "micro_f1"])
+        for metric in dict.fromkeys([comparison.scoring.metric, "macro_f1", "micro_f1"])
     }
 
 
@@ -50,7 +51,7 @@ def _curves(comparison: Comparison, corpus: int) -> dict[str, Markup]:
         chart, line = (each.method, selector) if len(selectors) > 1 else (selector, each.method)
         places = [each.selection.size] if each.selection else [sizes[0], sizes[-1]]
         charts.setdefault(chart, {}).setdefault(line, []).extend((x, score) for x in places)
-    axes = Axis("Terms", log=True), Axis(HEADINGS[comparison.judging.metric])
+    axes = Axis("Terms", log=True), Axis(HEADINGS[comparison.scoring.metric])
     return {
         chart: line_chart({line: sorted(points) for line, points in lines.items()}, *axes)
         for chart, lines in charts.items()

@@ -8,17 +8,17 @@ from textkin.classifiers.folds import Fold
 from textkin.errors import InputError
 from textkin.kernels.threads import thread_count
 from textkin.study.compare.candidates import Candidate
-from textkin.study.compare.comparison import Comparison, CorpusResult, Judging
-from textkin.study.compare.dataset import Dataset
+from textkin.study.compare.comparison import Comparison, CorpusResult, Scoring
 from textkin.study.compare.splits import Protocol, Splitter
-from textkin.study.compare.trials import Scored, run_trials
+from textkin.study.compare.trials import SplitMetrics, run_trials
+from textkin.study.dataset import Dataset
 
 
 def compare(
     datasets: Sequence[Dataset],
     candidates: Sequence[Candidate],
     protocol: Protocol = Protocol(),  # noqa: B008 (it is frozen)
-    judging: Judging = Judging(),  # noqa: B008
+    scoring: Scoring = Scoring(),  # noqa: B008
     n_jobs: int | None = None,
 ) -> Comparison:
     """Score every candidate on the same splits of each dataset.
@@ -36,14 +36,14 @@ def compare(
         raise InputError("Two corpora have the same name. Give each its own.")
     plans = []
     for dataset in datasets:  # Every corpus is checked before any long work.
-        _check_suited(dataset, candidates)
+        _check_supported(dataset, candidates)
         splitter = Splitter(dataset, protocol)
         plans.append((dataset, splitter, splitter.outer()))
-    results = [_compare_on(*plan, candidates, judging.metric, n_jobs) for plan in plans]
-    return Comparison(candidates, results, protocol, judging)
+    results = [_compare_on(*plan, candidates, scoring.metric, n_jobs) for plan in plans]
+    return Comparison(candidates, results, protocol, scoring)
 
 
-def _check_suited(dataset: Dataset, candidates: Sequence[Candidate]) -> None:
+def _check_supported(dataset: Dataset, candidates: Sequence[Candidate]) -> None:
     if (dataset.targets.lengths > 1).any():
         raise InputError(
             f"{dataset.name} has several labels a row, and a comparison takes one. "
@@ -64,12 +64,12 @@ def _compare_on(
     metric: str,
     n_jobs: int | None,
 ) -> CorpusResult:
-    settled = _tune(dataset, splitter, splits, candidates, metric, n_jobs)
-    work = list(zip(splits, settled, strict=True))
+    tuned = _tune(dataset, splitter, splits, candidates, metric, n_jobs)
+    work = list(zip(splits, tuned, strict=True))
     scored = run_trials(dataset, work, f"Comparing on {dataset.name}", n_jobs)
-    figures = [
+    metrics = [
         [found[each.selection, each.alternatives[0]] for each in ran]
-        for found, ran in zip(scored, settled, strict=True)
+        for found, ran in zip(scored, tuned, strict=True)
     ]
     return CorpusResult(
         dataset.name,
@@ -77,8 +77,8 @@ def _compare_on(
         len(dataset.classes),
         dataset.skipped,
         sum(len(split.held_out) for split in splits) / sum(len(s.training) for s in splits),
-        np.array(figures).swapaxes(0, 1),
-        [[each.alternatives[0] for each in ran] for ran in zip(*settled, strict=True)],
+        np.array(metrics).swapaxes(0, 1),
+        [[each.alternatives[0] for each in ran] for ran in zip(*tuned, strict=True)],
     )
 
 
@@ -91,20 +91,22 @@ def _tune(
     n_jobs: int | None,
 ) -> list[list[Candidate]]:
     """For each split, the candidates with only their best alternative on its inner folds."""
-    open_ones = [candidate for candidate in candidates if len(candidate.alternatives) > 1]
-    if not open_ones:
+    tunable = [candidate for candidate in candidates if len(candidate.alternatives) > 1]
+    if not tunable:
         return [list(candidates)] * len(splits)
     inner = [splitter.inner(split) for split in splits]
-    work = [(fold, open_ones) for folds in inner for fold in folds]
+    work = [(fold, tunable) for folds in inner for fold in folds]
     scored = iter(run_trials(dataset, work, f"Tuning on {dataset.name}", n_jobs))
-    settled = []
+    tuned = []
     for folds in inner:
         found = [next(scored) for _ in folds]
-        settled.append([_settle(candidate, found, metric) for candidate in candidates])
-    return settled
+        tuned.append([_best_alternative(candidate, found, metric) for candidate in candidates])
+    return tuned
 
 
-def _settle(candidate: Candidate, folds: Sequence[Scored], metric: str) -> Candidate:
+def _best_alternative(
+    candidate: Candidate, folds: Sequence[SplitMetrics], metric: str
+) -> Candidate:
     """Of equally good alternatives, the first listed wins."""
     if len(candidate.alternatives) == 1:
         return candidate

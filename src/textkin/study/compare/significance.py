@@ -15,7 +15,7 @@ class Friedman(NamedTuple):
     p: float
 
 
-def corrected_t_test(some: Doubles, others: Doubles, test_over_training: float) -> Doubles:
+def corrected_t_test(some: Doubles, others: Doubles, test_train_ratio: float) -> Doubles:
     """Nadeau and Bengio's (2003) paired test, widened for the rows that splits share.
 
     Splits run along the last axis.
@@ -25,16 +25,16 @@ def corrected_t_test(some: Doubles, others: Doubles, test_over_training: float) 
     """
     gaps = some - others
     splits = gaps.shape[-1]
-    variance = gaps.var(axis=-1, ddof=1) * (1 / splits + test_over_training)
+    variance = gaps.var(axis=-1, ddof=1) * (1 / splits + test_train_ratio)
     return _p_of_t(gaps.mean(axis=-1), variance, splits - 1)
 
 
-def plain_t_test(some: Doubles, others: Doubles) -> Doubles:
+def welch_t_test(some: Doubles, others: Doubles) -> Doubles:
     """Welch's test, as in Mukherjee and Basu (2020). It takes splits to be independent."""
     splits = some.shape[-1]
     first, second = (scores.var(axis=-1, ddof=1) / splits for scores in (some, others))
-    freedom = (splits - 1) * (first + second) ** 2 / np.maximum(first**2 + second**2, 1e-300)
-    return _p_of_t((some - others).mean(axis=-1), first + second, np.maximum(freedom, 1))
+    degrees = (splits - 1) * (first + second) ** 2 / np.maximum(first**2 + second**2, 1e-300)
+    return _p_of_t((some - others).mean(axis=-1), first + second, np.maximum(degrees, 1))
 
 
 def holm(p_values: Doubles) -> Doubles:
@@ -62,8 +62,8 @@ def friedman(scores: Doubles) -> Friedman:
     return Friedman(mean_ranks, statistic, float(chdtrc(max(candidates - 1, 1), statistic)))
 
 
-def _p_of_t(gap: Doubles, variance: Doubles, freedom: Doubles | int) -> Doubles:
+def _p_of_t(gap: Doubles, variance: Doubles, degrees: Doubles | int) -> Doubles:
     from scipy.special import stdtr
 
     t = abs(gap) / np.sqrt(np.maximum(variance, 1e-300))
-    return np.where(abs(gap) <= _ROUNDING, 1.0, 2 * stdtr(freedom, -t))
+    return np.where(abs(gap) <= _ROUNDING, 1.0, 2 * stdtr(degrees, -t))

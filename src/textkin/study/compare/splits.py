@@ -9,7 +9,7 @@ from textkin.classifiers.duplicates import find_duplicates, first_of_each
 from textkin.classifiers.folds import Fold
 from textkin.errors import InputError
 from textkin.kernels.arrays import Offsets
-from textkin.study.compare.dataset import Dataset
+from textkin.study.dataset import Dataset
 
 DEFAULT_FOLDS, DEFAULT_SPLITS = 5, 10
 MAX_SPLITS, MAX_INNER_FOLDS = 1_000, 20
@@ -43,7 +43,7 @@ class Protocol:
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} must be a whole number from {least} up, not {value}.")
-        if self.rounds * self.splits_a_round > MAX_SPLITS:
+        if self.rounds * self.splits_per_round > MAX_SPLITS:
             raise InputError(f"That is over {MAX_SPLITS:,} splits. Use fewer folds or repeats.")
         if self.inner_folds > MAX_INNER_FOLDS:
             raise InputError(f"The limit is {MAX_INNER_FOLDS} inner folds. Use fewer.")
@@ -53,13 +53,13 @@ class Protocol:
         return self.repeats or (1 if self.test_share is None else DEFAULT_SPLITS)
 
     @property
-    def splits_a_round(self) -> int:
+    def splits_per_round(self) -> int:
         return 1 if self.test_share or self.given_split else self.folds or DEFAULT_FOLDS
 
     def describe(self) -> str:
         if self.given_split:
             return "the given split"
-        kind = f"{self.splits_a_round}-fold cross-validation"
+        kind = f"{self.splits_per_round}-fold cross-validation"
         if self.test_share is not None:
             kind = f"a stratified split with {100 * self.test_share:g}% for testing"
         return kind if self.rounds == 1 else f"{kind}, {self.rounds} times"
@@ -88,7 +88,7 @@ class Splitter:
         for repeat in range(protocol.rounds):
             generator = np.random.default_rng([protocol.seed, repeat])
             if protocol.test_share is None:
-                splits += self._folds(rows, protocol.splits_a_round, generator, "--folds")
+                splits += self._folds(rows, protocol.splits_per_round, generator, "--folds")
             else:
                 splits.append(self._holdout(rows, protocol.test_share, generator))
         return splits
@@ -110,7 +110,7 @@ class Splitter:
     def _folds(
         self, rows: Offsets, count: int, generator: np.random.Generator, flag: str
     ) -> list[Fold]:
-        numbers = self._line_up(rows, generator)
+        numbers = self._stratified_order(rows, generator)
         if numbers.max() + 1 < count:
             raise InputError(
                 f"{self._dataset.name} has {numbers.max() + 1} distinct rows to deal into "
@@ -120,7 +120,7 @@ class Splitter:
         return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
 
     def _holdout(self, rows: Offsets, share: float, generator: np.random.Generator) -> Fold:
-        is_test = (self._line_up(rows, generator) * share + generator.random()) % 1 < share
+        is_test = (self._stratified_order(rows, generator) * share + generator.random()) % 1 < share
         if is_test.all() or not is_test.any():
             raise InputError(
                 f"{self._dataset.name} has too few distinct rows for a test share of {share}. "
@@ -128,7 +128,7 @@ class Splitter:
             )
         return Fold(rows[~is_test], rows[is_test])
 
-    def _line_up(self, rows: Offsets, generator: np.random.Generator) -> Offsets:
+    def _stratified_order(self, rows: Offsets, generator: np.random.Generator) -> Offsets:
         """Number each row's group: by class, by size, then at random. Even steps then stratify."""
         groups = self._groups[rows]
         firsts = generator.permutation(rows[first_of_each(groups)])

@@ -1,4 +1,4 @@
-"""A comparison's figures as tables of text, the same for the terminal and the page."""
+"""A comparison's metrics as tables of text, the same for the terminal and the page."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ HEADINGS = {
     "mean_rank": "Mean rank",
 }
 _SHOWN_IF_ANY = ("abstained", "empty", "neighbors")
-_LESSER = (
+_DROP_ORDER = (
     "Macro-P",
     "Macro-R",
     "Accuracy",
@@ -35,7 +35,7 @@ class TextTable(NamedTuple):
     title: str
     note: str
     columns: dict[str, list[str]]  # By heading.
-    named_by: int  # The columns on the left that say what a row is.
+    name_columns: int  # The columns on the left that say what a row is.
     best: int | None = None
 
     @property
@@ -49,17 +49,17 @@ class TextTable(NamedTuple):
     def within(self, width: int, metric: str) -> "TextTable":
         """Without as many of the lesser columns as it takes to fit. The metric's stays."""
         table = self
-        for name in _LESSER:
+        for name in _DROP_ORDER:
             if table.width > width and name in table.columns and name != HEADINGS[metric]:
                 columns = {other: cells for other, cells in table.columns.items() if other != name}
-                is_name = list(table.columns).index(name) < table.named_by
-                table = table._replace(columns=columns, named_by=table.named_by - is_name)
+                is_name = list(table.columns).index(name) < table.name_columns
+                table = table._replace(columns=columns, name_columns=table.name_columns - is_name)
         return table
 
 
 def legend(comparison: Comparison) -> str:
     """How to read the tables."""
-    metric, protocol = HEADINGS[comparison.judging.metric], comparison.protocol
+    metric, protocol = HEADINGS[comparison.scoring.metric], comparison.protocol
     text = f"Protocol: {protocol.describe()}"
     if protocol.group_copies and not protocol.given_split:
         text += ", with copies of a text kept together"
@@ -67,18 +67,18 @@ def legend(comparison: Comparison) -> str:
         text += f"; tuned for {metric} on {protocol.inner_folds} inner folds"
     text += ". F1, precision (P) and recall (R) count an abstention as a miss; accuracy guesses."
     if any(record["p"] is not None for record in comparison.results):
-        text += f" p tests {metric} {comparison.judging.describe()}; * marks p < {LEVEL}."
+        text += f" p tests {metric} {comparison.scoring.describe()}; * marks p < {LEVEL}."
     return text
 
 
 def corpus_tables(comparison: Comparison) -> list[TextTable]:
-    tables, metric = [], comparison.judging.metric
+    tables, metric = [], comparison.scoring.metric
     for corpus in comparison.corpora:
         records = [record for record in comparison.results if record["corpus"] == corpus.name]
-        names = _names(records)
-        columns = names | _figures(records, metric)
+        names = _name_columns(records)
+        columns = names | _metric_columns(records, metric)
         if any(record["p"] is not None for record in records):
-            columns["p"] = [_p(record["p"], comparison.judging.against) for record in records]
+            columns["p"] = [_p(record["p"], comparison.scoring.against) for record in records]
         note = f"{corpus.rows:,} rows, {corpus.classes:,} classes"
         note += f", {corpus.skipped:,} skipped" if corpus.skipped else ""
         tables.append(TextTable(corpus.name, note, columns, len(names), _best(records, metric)))
@@ -88,12 +88,12 @@ def corpus_tables(comparison: Comparison) -> list[TextTable]:
 def overall_table(comparison: Comparison) -> TextTable | None:
     if len(comparison.corpora) < 2:
         return None
-    records, metric = comparison.overall, comparison.judging.metric
+    records, metric = comparison.overall, comparison.scoring.metric
     note = f"means of {len(comparison.corpora)} corpora"
     if test := comparison.friedman:
         note += f"; Friedman's test of {HEADINGS[metric]}: p = {test.p:.2g}"
-    names = _names(records)
-    columns = names | _figures(records, metric)
+    names = _name_columns(records)
+    columns = names | _metric_columns(records, metric)
     return TextTable("Overall", note, columns, len(names), _best(records, metric))
 
 
@@ -104,12 +104,12 @@ def success_table(comparison: Comparison) -> TextTable | None:
     columns = {"Corpus": list(rates)}
     for selector in next(iter(rates.values())):
         columns[selector] = [f"{shares[selector]:.1%}" for shares in rates.values()]
-    metric = HEADINGS[comparison.judging.metric]
+    metric = HEADINGS[comparison.scoring.metric]
     note = f"the share of method-and-size trials in which a selector has the best {metric}"
     return TextTable("Success rate", note, columns, 1)
 
 
-def _names(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
+def _name_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     columns = {"Method": [record["method"] for record in records]}
     if any(record["terms"] for record in records):
         columns["Select"] = [record["select"] for record in records]
@@ -125,7 +125,7 @@ def _tuned(method: str, chosen: str | None) -> str:
     return ",".join(p for p in (chosen or "").partition(":")[2].split(",") if p not in fixed)
 
 
-def _figures(records: Sequence[Mapping[str, Any]], metric: str) -> dict[str, list[str]]:
+def _metric_columns(records: Sequence[Mapping[str, Any]], metric: str) -> dict[str, list[str]]:
     columns = {}
     for name, heading in HEADINGS.items():
         values = [record[name] for record in records if name in record]

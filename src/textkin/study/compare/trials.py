@@ -17,13 +17,13 @@ from textkin.model.model import train
 from textkin.neighbors.rules import Rule
 from textkin.neighbors.votes import Decisions
 from textkin.study.compare.candidates import Candidate
-from textkin.study.compare.dataset import Dataset
-from textkin.study.compare.figures import Figures
+from textkin.study.compare.metrics import Metrics
+from textkin.study.dataset import Dataset
 from textkin.terms.selection import Selection, choose_each, count_empty, restrict
 from textkin.text.tfidf import inverse_frequencies, unit_vectors
 
-Scored = dict[tuple[Selection | None, str], Figures]
-"""One split's figures, by selection and method."""
+SplitMetrics = dict[tuple[Selection | None, str], Metrics]
+"""One split's metrics, by selection and method."""
 
 _SPLITS_AT_ONCE = 16  # Bounds the chosen columns that are held.
 _SHARED_REACH = 256  # A rule that wants more neighbours finds its own.
@@ -95,9 +95,9 @@ def run_trials(
     work: Sequence[tuple[Fold, Sequence[Candidate]]],
     stage: str,
     n_jobs: int | None,
-) -> list[Scored]:
-    """The figures of every alternative of each split's candidates."""
-    scored: list[Scored] = []
+) -> list[SplitMetrics]:
+    """The metrics of every alternative of each split's candidates."""
+    scored: list[SplitMetrics] = []
     caller = copy_context()
 
     def show_splits(_: str, done: int, total: int | None) -> None:
@@ -107,15 +107,15 @@ def run_trials(
     progress.report(stage, 0, len(work))
     with progress.watching(show_splits):
         for first in range(0, len(work), _SPLITS_AT_ONCE):
-            scored += _run_some(dataset, work[first : first + _SPLITS_AT_ONCE], n_jobs)
+            scored += _run_splits(dataset, work[first : first + _SPLITS_AT_ONCE], n_jobs)
     return scored
 
 
-def _run_some(
+def _run_splits(
     dataset: Dataset,
     work: Sequence[tuple[Fold, Sequence[Candidate]]],
     n_jobs: int | None,
-) -> list[Scored]:
+) -> list[SplitMetrics]:
     def choose(item: tuple[Fold, Sequence[Candidate]]) -> dict[Selection | None, Offsets]:
         split, candidates = item
         selections = [each.selection for each in candidates if not each.is_auto]
@@ -128,7 +128,7 @@ def _run_some(
         for each in candidates:
             tasks.setdefault((number, each.selection, each.is_auto), []).append(each)
 
-    def run(task: tuple[int, Selection | None, bool]) -> dict[str, Figures]:
+    def run(task: tuple[int, Selection | None, bool]) -> dict[str, Metrics]:
         (number, selection, is_auto), candidates = task, tasks[task]
         split = work[number][0]
         specs = list(dict.fromkeys(spec for each in candidates for spec in each.alternatives))
@@ -136,27 +136,27 @@ def _run_some(
             return {s: _score_auto(dataset, split, s, candidates[0], n_jobs) for s in specs}
         return _score(dataset, split, specs, columns[number][selection], n_jobs)
 
-    scored: list[Scored] = [{} for _ in work]
+    scored: list[SplitMetrics] = [{} for _ in work]
     results = run_tasks(run, tasks, n_jobs, "Trials")
-    for (number, selection, _), figures in zip(tasks, results, strict=True):
-        scored[number] |= {(selection, spec): each for spec, each in figures.items()}
+    for (number, selection, _), metrics in zip(tasks, results, strict=True):
+        scored[number] |= {(selection, spec): each for spec, each in metrics.items()}
     return scored
 
 
 def _score(
     dataset: Dataset, split: Fold, specs: Sequence[str], columns: Offsets, n_jobs: int | None
-) -> dict[str, Figures]:
+) -> dict[str, Metrics]:
     vectors, truth = Vectors.of(dataset, split, columns), dataset.targets.columns[split.held_out]
     empty = count_empty(vectors.test) / len(truth)
     return {
-        spec: Figures.of(truth, made.winners, made.decided, float(made.used.mean()), empty)
+        spec: Metrics.of(truth, made.winners, made.decided, float(made.used.mean()), empty)
         for spec, made in vectors.decide(specs, n_jobs).items()
     }
 
 
 def _score_auto(
     dataset: Dataset, split: Fold, spec: str, candidate: Candidate, n_jobs: int | None
-) -> Figures:
+) -> Metrics:
     texts, labels, rows = dataset.texts or [], dataset.targets.columns, np.sort(split.training)
     with progress.watching(None):
         model = train(
@@ -171,4 +171,4 @@ def _score_auto(
         result = model.predict([texts[row] for row in split.held_out.tolist()], n_jobs=n_jobs)
     decided = np.array([label is not None for label in result.prediction])
     empty = float((result.confidence == 0).mean())
-    return Figures.of(labels[split.held_out], np.array(result.guess), decided, empty=empty)
+    return Metrics.of(labels[split.held_out], np.array(result.guess), decided, empty=empty)

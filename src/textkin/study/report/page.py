@@ -10,18 +10,19 @@ from markupsafe import Markup
 from textkin.kernels.arrays import Doubles, Offsets
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Label
-from textkin.study.pages import Axis, line_chart, write_page
+from textkin.study.charts import Axis, line_chart
+from textkin.study.pages import write_page
 
-_CUTS = (0.99, 0.95, 0.9, 0.8, 0.5)
+_THRESHOLDS = (0.99, 0.95, 0.9, 0.8, 0.5)
 _CURVE_POINTS = 200
-_FEWEST_ROWS = 10  # The share right of fewer rows is noise, and would set a chart's scale.
+_MIN_ROWS = 10  # The accuracy of fewer rows is noise, and would set a chart's scale.
 _MATRIX_CLASSES = 20
 _CONFUSIONS, _ERRORS = 200, 100
 _TEXT_LENGTH = 400
 
 
-class _Sweep(NamedTuple):
-    """What answering down to each confidence would give, the strictest first."""
+class _PrecisionCurve(NamedTuple):
+    """The precision-coverage curve: one point for each confidence threshold, highest first."""
 
     confidence: Doubles
     rows: Offsets
@@ -40,7 +41,7 @@ class _Error(NamedTuple):
 
 def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str) -> None:
     """Write the page, whole or not at all. It quotes the start of some wrongly guessed texts."""
-    sweep, wrong = _sweep(evaluation), _wrong_rows(evaluation)
+    curve, wrong = _precision_curve(evaluation), _wrong_rows(evaluation)
     mistaken = {confusion.truth: confusion for confusion in reversed(evaluation.confusions)}
     write_page(
         "report.html",
@@ -49,41 +50,41 @@ def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str) 
         evaluation=evaluation,
         multilabel=evaluation.examples.multilabel,
         abstentions=Counter(filter(None, evaluation.result.reason)).most_common(),
-        curve=_curve(evaluation, sweep),
-        cuts=_cuts(sweep, evaluation.rows),
-        calibration=_calibration(evaluation),
+        curve=_curve_chart(evaluation, curve),
+        cuts=_threshold_rows(curve, evaluation.rows),
+        calibration=_reliability_chart(evaluation),
         classes=sorted(evaluation.per_class, key=lambda one: (not one.rows, one.f1, -one.rows)),
         class_sizes={figures.label: figures.rows for figures in evaluation.per_class},
         mistaken=mistaken,
-        matrix=_matrix(evaluation),
+        matrix=_confusion_matrix(evaluation),
         confusions=evaluation.confusions[:_CONFUSIONS],
         wrong=len(wrong),
         errors=[_error(evaluation, row) for row in wrong[:_ERRORS].tolist()],
     )
 
 
-def _sweep(evaluation: Evaluation) -> _Sweep:
+def _precision_curve(evaluation: Evaluation) -> _PrecisionCurve:
     confidence, guesses = evaluation.result.confidence, evaluation.result.guess
     hits, given = evaluation.right.astype(np.int64), np.ones(evaluation.rows, np.int64)
     if evaluation.examples.multilabel:
         pairs = zip(guesses, evaluation.examples.labels, strict=True)
         hits = np.array([len(set(guess) & set(truth)) for guess, truth in pairs])
         given = np.array([len(guess) for guess in guesses])
-    # A row of no confidence is never answered, and no threshold parts rows of equal confidence.
+    # Rows of zero confidence are never answered, and rows of equal confidence share a point.
     order = np.argsort(-confidence)[: np.count_nonzero(confidence)]
     ends = np.flatnonzero(np.diff(confidence[order], append=-1))
     right, hit, labels = np.cumsum(np.array([evaluation.right, hits, given])[:, order], 1)[:, ends]
-    return _Sweep(confidence[order][ends], ends + 1, right / (ends + 1), hit / labels)
+    return _PrecisionCurve(confidence[order][ends], ends + 1, right / (ends + 1), hit / labels)
 
 
-def _curve(evaluation: Evaluation, sweep: _Sweep) -> Markup:
-    first = min(max(_FEWEST_ROWS, evaluation.rows // 50), sweep.rows.max(initial=0))
-    wanted = np.linspace(first, sweep.rows.max(initial=0), _CURVE_POINTS if first else 0)
-    shown = np.unique(np.searchsorted(sweep.rows, wanted))
-    series = {"Rows with every label right": sweep.precision}
+def _curve_chart(evaluation: Evaluation, curve: _PrecisionCurve) -> Markup:
+    first = min(max(_MIN_ROWS, evaluation.rows // 50), curve.rows.max(initial=0))
+    wanted = np.linspace(first, curve.rows.max(initial=0), _CURVE_POINTS if first else 0)
+    shown = np.unique(np.searchsorted(curve.rows, wanted))
+    series = {"Rows with every label right": curve.precision}
     if evaluation.examples.multilabel:
-        series["Labels right"] = sweep.label_precision
-    coverage, promised = sweep.rows[shown] / evaluation.rows, evaluation.promised
+        series["Labels right"] = curve.label_precision
+    coverage, promised = curve.rows[shown] / evaluation.rows, evaluation.promised
     return line_chart(
         {name: zip(coverage, shares[shown], strict=True) for name, shares in series.items()},
         Axis("Rows answered, surest first", 0, 1, percent=True),
@@ -92,18 +93,18 @@ def _curve(evaluation: Evaluation, sweep: _Sweep) -> Markup:
     )
 
 
-def _cuts(sweep: _Sweep, rows: int) -> list[tuple[float, float, float | None]]:
+def _threshold_rows(curve: _PrecisionCurve, rows: int) -> list[tuple[float, float, float | None]]:
     """For some round confidences, the share of rows that reach it and the share of those right."""
-    lasts = [int(np.count_nonzero(sweep.confidence >= cut)) - 1 for cut in _CUTS]
+    lasts = [int(np.count_nonzero(curve.confidence >= cut)) - 1 for cut in _THRESHOLDS]
     return [
-        (cut, sweep.rows[last] / rows, sweep.precision[last]) if last >= 0 else (cut, 0, None)
-        for cut, last in zip(_CUTS, lasts, strict=True)
+        (cut, curve.rows[last] / rows, curve.precision[last]) if last >= 0 else (cut, 0, None)
+        for cut, last in zip(_THRESHOLDS, lasts, strict=True)
     ]
 
 
-def _calibration(evaluation: Evaluation) -> Markup:
+def _reliability_chart(evaluation: Evaluation) -> Markup:
     bins = evaluation.reliability
-    shown = [part for part in bins if part.rows >= _FEWEST_ROWS] or bins
+    shown = [part for part in bins if part.rows >= _MIN_ROWS] or bins
     return line_chart(
         {
             "Guesses right": [(part.confidence, part.accuracy) for part in shown],
@@ -115,7 +116,7 @@ def _calibration(evaluation: Evaluation) -> Markup:
     )
 
 
-def _matrix(evaluation: Evaluation) -> Counter[tuple[Label, Label]] | None:
+def _confusion_matrix(evaluation: Evaluation) -> Counter[tuple[Label, Label]] | None:
     """The rows of each true and guessed class, where a grid of them can still be read."""
     if evaluation.examples.multilabel or len(evaluation.per_class) > _MATRIX_CLASSES:
         return None

@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("fastapi")
 
 from textkin.errors import InputError
-from textkin.server import gate, schemas
+from textkin.server import middleware, schemas
 from textkin.server.access import Access
 
 TOKEN = "a-token-for-these-tests"
@@ -77,13 +77,13 @@ def test_a_chunked_body_has_the_same_limit(serve):
 
 
 def test_a_stalled_body_is_given_up(serve, monkeypatch):
-    monkeypatch.setattr(gate, "BODY_SECONDS", 0.05)
+    monkeypatch.setattr(middleware, "BODY_SECONDS", 0.05)
     head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
     assert raw_reply(serve(), head).startswith(b"HTTP/1.1 408")
 
 
 def test_bodies_held_at_once_are_bounded_and_released(serve, monkeypatch):
-    monkeypatch.setattr(gate, "MAX_HELD_BYTES", 1_000_000)
+    monkeypatch.setattr(middleware, "MAX_HELD_BYTES", 1_000_000)
     call, body = serve(), b'{"texts": []}'
     assert call("/predict", body + b" " * 3_000_000).status == 503
     assert [call("/predict", body + b" " * 900_000).status for _ in range(2)] == [200, 200]

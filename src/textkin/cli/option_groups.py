@@ -6,7 +6,7 @@ from inspect import Parameter, signature
 from typing import Any
 
 
-def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and give the command the dataclass."""
     parameters: list[Parameter] = []
     groups: dict[str, tuple[Any, list[str]]] = {}

@@ -14,7 +14,7 @@ from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
 from textkin.data.columns.labelled import read_labelled
 from textkin.data.readers.counts import is_count_matrix, read_counts
-from textkin.data.readers.source import plain_name
+from textkin.data.readers.source import without_compression_suffix
 from textkin.errors import InputError
 from textkin.kernels.arrays import Hashes, Mask, Offsets
 from textkin.kernels.sparse import Sparse
@@ -179,7 +179,13 @@ def files_of(source: str | Path) -> list[str | Path]:
 
 def name_of(source: str | Path) -> str:
     path = Path(source).absolute()
-    return "stdin" if str(source) == "-" else path.name if path.is_dir() else plain_name(path).stem
+    return (
+        "stdin"
+        if str(source) == "-"
+        else path.name
+        if path.is_dir()
+        else without_compression_suffix(path).stem
+    )
 
 
 def _settings(text_options: Mapping[str, Any]) -> Settings:

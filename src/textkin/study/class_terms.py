@@ -1,4 +1,4 @@
-"""The terms that best mark each class."""
+"""The terms that best distinguish each class."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from textkin.errors import InputError
 from textkin.model.examples import Label
 from textkin.spec import parse_spec
-from textkin.study.compare.dataset import Dataset
+from textkin.study.dataset import Dataset
 from textkin.terms.ranking import best_of_classes
 from textkin.terms.scores import SCORES, Score
 from textkin.terms.selection import restrict
@@ -20,7 +20,7 @@ class Term(NamedTuple):
     outside: float
 
 
-class MarkedClass(NamedTuple):
+class ClassSummary(NamedTuple):
     label: Label
     rows: int
     terms: list[Term]
@@ -34,11 +34,11 @@ def parse_score(score: str) -> Score:
 
 def class_terms(
     dataset: Dataset, score: str = "chi2", top: int = 10, n_jobs: int | None = None
-) -> list[MarkedClass]:
-    """For each class, the commonest first, its `top` terms among those commoner in it than out.
+) -> list[ClassSummary]:
+    """Each class's `top` terms among those that are more frequent in it than in the rest.
 
     >>> dataset = Dataset.of_texts("tiny", ["red wine", "red car"], ["drink", "drive"])
-    >>> sorted((marked.label, marked.terms[0].term) for marked in class_terms(dataset))
+    >>> sorted((each.label, each.terms[0].term) for each in class_terms(dataset))
     [('drink', 'wine'), ('drive', 'car')]
     """
     if top < 1:
@@ -48,8 +48,10 @@ def class_terms(
     table = chosen.table(restrict(dataset.counts, columns), dataset.targets)
     best, sizes = best_of_classes(chosen, table, top, n_jobs), dataset.targets.column_sizes()
     names = iter(dataset.term_names(columns[np.concatenate([each.columns for each in best])]))
-    marked = []
+    summaries = []
     for label, size, (places, scores, amounts) in zip(dataset.classes, sizes, best, strict=True):
         figures = np.column_stack([scores, amounts, table.term_totals[places] - amounts]).tolist()
-        marked.append(MarkedClass(label, int(size), [Term(next(names), *row) for row in figures]))
-    return marked
+        summaries.append(
+            ClassSummary(label, int(size), [Term(next(names), *row) for row in figures])
+        )
+    return summaries

@@ -24,13 +24,13 @@ class Step(NamedTuple):
     total: int | None
 
     @property
-    def tally(self) -> str:
+    def counter(self) -> str:
         if self.total:
             return f"{self.done:,} of {self.total:,}"
         return f"{self.done:,}" if self.done else ""
 
 
-class Meter:
+class ProgressBar:
     """Draws from its own thread: reporting costs nothing, and quick work never imports Rich."""
 
     def __init__(self) -> None:
@@ -76,13 +76,13 @@ class Meter:
                 pause = SECONDS_BETWEEN_FRAMES
 
     def _print(self, step: Step) -> None:
-        print(f"{step.stage} {step.tally}".rstrip(), self._elapsed(), file=sys.stderr, flush=True)
+        print(f"{step.stage} {step.counter}".rstrip(), self._elapsed(), file=sys.stderr, flush=True)
 
     def _draw(self, step: Step) -> None:
         bar = self._bar = self._bar or _new_bar()
         for task in bar.task_ids:  # A task's total cannot be made unknown again.
             bar.remove_task(task)
-        note = f"{step.tally} {self._elapsed()}".lstrip()
+        note = f"{step.counter} {self._elapsed()}".lstrip()
         bar.add_task(step.stage, total=step.total or None, completed=step.done, note=note)
 
     def _elapsed(self) -> str:

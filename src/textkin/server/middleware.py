@@ -1,4 +1,4 @@
-"""Plain ASGI in front of FastAPI: it checks each request, and answers those with a body itself."""
+"""ASGI middleware that checks every request, and answers the POST routes without FastAPI."""
 
 import asyncio
 import json
@@ -10,17 +10,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textkin.errors import TextkinError
 from textkin.server.access import Access, Headers
-from textkin.server.schemas import MAX_BODY_BYTES, RefusalError
+from textkin.server.schemas import MAX_BODY_BYTES, HTTPError
 from textkin.server.service import Service
 
 BODY_SECONDS = 60
 MAX_HELD_BYTES = 16 * MAX_BODY_BYTES
 
-_OPEN = ("/", "/health")  # They tell nothing about the model.
-_POSTED = ("/predict", "/explain")
-_COUNTED = (*_OPEN, *_POSTED, "/model", "/metrics", "/openapi.json")
-_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
-_WITH_STATUS = {
+_PUBLIC_PATHS = ("/", "/health")  # They tell nothing about the model.
+_POST_PATHS = ("/predict", "/explain")
+_KNOWN_PATHS = (*_PUBLIC_PATHS, *_POST_PATHS, "/model", "/metrics", "/openapi.json")
+_SECURITY_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
+_STATUS_HEADERS = {
     401: [(b"www-authenticate", b"Bearer")],
     405: [(b"allow", b"POST")],
     503: [(b"retry-after", b"1")],
@@ -29,7 +29,7 @@ _WITH_STATUS = {
 _log = logging.getLogger("textkin.server")
 
 
-class Gate:
+class Middleware:
     def __init__(self, app: ASGIApp, service: Service, access: Access) -> None:
         self._app, self._service, self._access = app, service, access
         self._held_bytes = 0
@@ -42,13 +42,13 @@ class Gate:
         started, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
         try:
             self._check(scope, headers)
-            if path in _POSTED:
+            if path in _POST_PATHS:
                 status = await _reply(send, 200, await self._answer(scope, headers, receive))
             else:
-                status = await self._pass_on(scope, receive, send)
-        except RefusalError as refusal:
-            status = await _refuse(send, refusal.status, refusal.detail)
-        except Exception as error:  # Its message might quote a text; its place in the code cannot.
+                status = await self._forward(scope, receive, send)
+        except HTTPError as error:
+            status = await _reply_error(send, error.status, error.detail)
+        except Exception as error:  # Log the traceback only: the message might quote a text.
             cause = (
                 f"{type(error).__name__}: {error}"
                 if isinstance(error, TextkinError)
@@ -56,23 +56,23 @@ class Gate:
             )
             frames = "".join(traceback.format_tb(error.__traceback__))
             _log.error("A request failed with %s\n%s", cause, frames)
-            status = await _refuse(send, 500, "The service failed. Its log says where.")
-        counted = path if path in _COUNTED else "other"
+            status = await _reply_error(send, 500, "The service failed. Its log says where.")
+        counted = path if path in _KNOWN_PATHS else "other"
         self._service.metrics.count_request(counted, status, perf_counter() - started)
 
     def _check(self, scope: Scope, headers: Headers) -> None:
         if not self._access.accepts_host(headers.get(b"host", b"")):
-            raise RefusalError(400, "This Host is not served. Use localhost, or add --allow-host.")
-        if scope["path"] in _OPEN:
+            raise HTTPError(400, "This Host is not served. Use localhost, or add --allow-host.")
+        if scope["path"] in _PUBLIC_PATHS:
             return
         if headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site"):
-            raise RefusalError(403, "Pages of other sites may not call this service.")
+            raise HTTPError(403, "Pages of other sites may not call this service.")
         if not self._access.accepts_token(headers.get(b"authorization", b"")):
-            raise RefusalError(401, "Send the token in the header Authorization: Bearer TOKEN.")
+            raise HTTPError(401, "Send the token in the header Authorization: Bearer TOKEN.")
 
     async def _answer(self, scope: Scope, headers: Headers, receive: Receive) -> bytes:
         if scope["method"] != "POST":
-            raise RefusalError(405, "Send a POST with a JSON body.")
+            raise HTTPError(405, "Send a POST with a JSON body.")
         _check_size(int(headers.get(b"content-length", 0)))
         body = bytearray()
         try:
@@ -95,36 +95,39 @@ class Gate:
                     if not message.get("more_body"):
                         return
                     if self._held_bytes > MAX_HELD_BYTES:
-                        raise RefusalError(503, "Too many large requests at once. Try again.")
+                        raise HTTPError(503, "Too many large requests at once. Try again.")
         except TimeoutError:
-            raise RefusalError(408, f"The body took over {BODY_SECONDS} seconds.") from None
-        raise RefusalError(400, "The body was cut short.")
+            raise HTTPError(408, f"The body took over {BODY_SECONDS} seconds.") from None
+        raise HTTPError(400, "The body was cut short.")
 
-    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> int:
+    async def _forward(self, scope: Scope, receive: Receive, send: Send) -> int:
         status = 500
 
-        async def send_marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], [*message["headers"], *_ALWAYS]
+                status, message["headers"] = (
+                    message["status"],
+                    [*message["headers"], *_SECURITY_HEADERS],
+                )
             await send(message)
 
-        await self._app(scope, receive, send_marked)
+        await self._app(scope, receive, send_with_headers)
         return status
 
 
 def _check_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
-        raise RefusalError(413, f"The limit is {MAX_BODY_BYTES:,} bytes. Send fewer texts.")
+        raise HTTPError(413, f"The limit is {MAX_BODY_BYTES:,} bytes. Send fewer texts.")
 
 
-async def _refuse(send: Send, status: int, detail: str) -> int:
+async def _reply_error(send: Send, status: int, detail: str) -> int:
     return await _reply(send, status, json.dumps({"detail": detail}).encode())
 
 
 async def _reply(send: Send, status: int, body: bytes) -> int:
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    headers += _ALWAYS + _WITH_STATUS.get(status, [])
+    headers += _SECURITY_HEADERS + _STATUS_HEADERS.get(status, [])
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
     return status

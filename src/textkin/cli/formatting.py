@@ -1,4 +1,4 @@
-"""Shows labels, texts and the parts of an evaluation."""
+"""Formats labels, texts and evaluation tables for the terminal."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

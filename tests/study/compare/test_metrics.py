@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
-from textkin.study.compare.figures import Figures
+from textkin.study.compare.metrics import Metrics
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 5), st.booleans()), min_size=1))
@@ -14,6 +14,6 @@ def test_figures_match_scikit_learn_with_abstention_as_no_class(rows):
     options = {"labels": sorted({*truth, *predicted} - {-1}), "zero_division": 0}
     macro = precision_recall_fscore_support(truth, predicted, average="macro", **options)
     micro = precision_recall_fscore_support(truth, predicted, average="micro", **options)
-    found = Figures.of(truth, guesses, decided)
+    found = Metrics.of(truth, guesses, decided)
     assert (found.macro_precision, found.macro_recall, found.macro_f1) == pytest.approx(macro[:3])
     assert found.micro_f1 == pytest.approx(micro[2])

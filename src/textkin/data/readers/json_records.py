@@ -71,7 +71,7 @@ def read_json_lines(source: Source) -> Table:
             except (ValueError, ArithmeticError, RecursionError):
                 whole = False
             if not whole:
-                _name_the_fault(block, number, source.name)
+                _raise_at_bad_line(block, number, source.name)
             number += len(block)
             values = [value for value, _ in parsed]
             if set(map(type, values)) == {dict}:
@@ -83,7 +83,7 @@ def read_json_lines(source: Source) -> Table:
     return Table(source.name, "jsonl", first.columns if first else [], read, source.notes)
 
 
-def _name_the_fault(lines: list[str], first: int, name: str) -> None:
+def _raise_at_bad_line(lines: list[str], first: int, name: str) -> None:
     for number, line in enumerate(lines, first):
         if len(_values(line, name, number)) > 1:
             raise InputError(f"{name}, line {number:,}: several records. Give each its own line.")

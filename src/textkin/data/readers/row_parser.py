@@ -6,29 +6,31 @@ from itertools import chain
 
 from textkin.data import limits
 from textkin.data.batches import Table
-from textkin.data.readers.dialects import NO_DELIMITER, Trial
+from textkin.data.readers.dialects import NO_DELIMITER, ParsedHead
 from textkin.errors import InputError
 
-_MOST_MISSING_CELLS = 500
+_MAX_MISSING_CELLS = 500
 
 
 class RowParser:
     """Turns lines into rows of one width. A stray quote stays in its cell and takes no row."""
 
-    def __init__(self, table: Table, trial: Trial, head: list[str]) -> None:
+    def __init__(self, table: Table, parsed: ParsedHead, head: list[str]) -> None:
         self.table = table
-        self.dialect = trial.dialect
+        self.dialect = parsed.dialect
         self.width = len(table.columns)
         # Tab-separated files are often written with no quoting at all.
-        self.doubts_quotes = self.dialect.delimiter == "\t" and not self._shows_quoting(trial, head)
-        cells = (cell for row in trial.rows for cell in row)
+        self.maybe_unquoted = self.dialect.delimiter == "\t" and not self._shows_quoting(
+            parsed, head
+        )
+        cells = (cell for row in parsed.rows for cell in row)
         self.needs_quotes = any(self.dialect.delimiter in cell or "\n" in cell for cell in cells)
         self.line = 1
         self.blanks = 0
 
-    def _shows_quoting(self, trial: Trial, head: list[str]) -> bool:
-        uneven = any(line.count("\t") != trial.width - 1 for line in head if line.strip())
-        return trial.fit == 1 and (uneven or any('""' in line for line in head))
+    def _shows_quoting(self, parsed: ParsedHead, head: list[str]) -> bool:
+        uneven = any(line.count("\t") != parsed.width - 1 for line in head if line.strip())
+        return parsed.fit == 1 and (uneven or any('""' in line for line in head))
 
     def columns(self, blocks: Iterator[list[str]], skipped: int) -> Iterator[list[list[str]]]:
         """For each block of lines, past the first `skipped` lines, its cells by column."""
@@ -59,7 +61,7 @@ class RowParser:
                     if len(row) == width and any(row) and not self.blanks:
                         cells += row
                     else:
-                        cells += self._mended(row, lines[start], self.line + start)
+                        cells += self._normalized(row, lines[start], self.line + start)
                     start = end
             except csv.Error as error:
                 if "end of data" in str(error) and not final:
@@ -71,11 +73,11 @@ class RowParser:
         return cells, lines[start:]
 
     def _swallows_rows(self, row: list[str], lines: list[str]) -> bool:
-        if len(row) == self.width and not self.doubts_quotes:
+        if len(row) == self.width and not self.maybe_unquoted:
             return False
         return all(len(self.dialect.split(line)) == self.width for line in lines if line.strip())
 
-    def _mended(self, row: list[str], line: str, number: int) -> list[str]:
+    def _normalized(self, row: list[str], line: str, number: int) -> list[str]:
         """The cells that an uneven or empty row stands for."""
         if self.width == 1 and self.dialect.delimiter == NO_DELIMITER:
             # In a lone column a blank line is an empty text, unless nothing follows it.
@@ -83,9 +85,9 @@ class RowParser:
             return [""] * blanks + [NO_DELIMITER.join(row)] if row else []
         if not any(map(str.strip, row)):
             return []
-        if len(literal := self.dialect.split(line)) == self.width and self.doubts_quotes:
+        if len(literal := self.dialect.split(line)) == self.width and self.maybe_unquoted:
             return literal
-        if any(map(str.strip, row[self.width :])) or self.width - len(row) > _MOST_MISSING_CELLS:
+        if any(map(str.strip, row[self.width :])) or self.width - len(row) > _MAX_MISSING_CELLS:
             raise InputError(
                 f"{self.table.name}, line {number:,}: {len(row):,} cells where the table has "
                 f"{self.width}. Put quotes round a cell that holds {self.dialect.delimiter!r}, "
@@ -98,12 +100,12 @@ class RowParser:
     def _with_stray_quote(self, line: str, number: int, fault: str) -> list[str]:
         where = f"{self.table.name}, line {number:,}"
         literal = self.dialect.split(line)
-        row = literal if self.doubts_quotes else self.dialect.split_loosely(line)
+        row = literal if self.maybe_unquoted else self.dialect.split_loosely(line)
         if len(row) != self.width:
             row = literal
         # In a file that quotes its cells, an open quote is no stray: the row is cut short.
         endless = "field limit" in fault or "end of data" in fault
-        broken = endless and not self.doubts_quotes and (self.needs_quotes or row != literal)
+        broken = endless and not self.maybe_unquoted and (self.needs_quotes or row != literal)
         if len(row) != self.width or broken:
             if "field limit" in fault:
                 limits.check_document(limits.MAX_DOCUMENT_CHARACTERS + 1, where)

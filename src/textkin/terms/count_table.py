@@ -42,7 +42,7 @@ class Contingency:
         return np.maximum(self.n - self.term - self.c, 0)
 
 
-class Table(NamedTuple):
+class CountTable(NamedTuple):
     """Terms by classes, as compressed rows: only cells above zero are stored."""
 
     starts: Offsets
@@ -53,28 +53,28 @@ class Table(NamedTuple):
     total: float
 
     @classmethod
-    def build(cls, counts: Sparse, targets: Sparse, count: Count) -> "Table":
+    def build(cls, counts: Sparse, targets: Sparse, count: Count) -> "CountTable":
         """A row with several labels counts for each of them, and once in the totals."""
         if counts.height != targets.height:
             raise InputError(
                 f"There are {counts.height} rows and {targets.height} labels. "
                 "Give one label for each row."
             )
-        members, by_document = transposed(targets), bool(count == "documents")
+        rows_by_class, by_document = transposed(targets), bool(count == "documents")
         starts, term_totals = np.zeros(counts.width + 1, np.int64), np.zeros(counts.width)
         filled = np.zeros(counts.width, np.int32)
-        _measure(counts, members, by_document, filled, starts[1:], term_totals)
+        _count_cells(counts, rows_by_class, by_document, filled, starts[1:], term_totals)
         np.cumsum(starts, out=starts)
         classes, amounts = np.empty(starts[-1], np.uint32), np.zeros(starts[-1])
         table = cls(starts, classes, amounts, term_totals, np.zeros(targets.width), 0.0)
         filled.fill(0)
-        _fill(counts, members, by_document, filled, table)
+        _fill_cells(counts, rows_by_class, by_document, filled, table)
         if by_document:
-            sizes = members.lengths.astype(np.float64)
+            sizes = rows_by_class.lengths.astype(np.float64)
             return table._replace(class_totals=sizes, total=float(counts.height))
         return table._replace(total=float(term_totals.sum()))
 
-    def part(self, first: int, last: int) -> "Table":
+    def part(self, first: int, last: int) -> "CountTable":
         """The rows of some terms, with the whole table's class totals."""
         cells = slice(self.starts[first], self.starts[last])
         return self._replace(
@@ -89,13 +89,18 @@ class Table(NamedTuple):
 
 
 @kernel
-def _measure(
-    counts: Sparse, members: Sparse, by_document: bool, seen: Ints, sizes: Offsets, totals: Doubles
+def _count_cells(
+    counts: Sparse,
+    rows_by_class: Sparse,
+    by_document: bool,
+    seen: Ints,
+    sizes: Offsets,
+    totals: Doubles,
 ) -> None:
     """Each term's number of classes, and its total."""
-    for label in range(len(members.starts) - 1):
-        for member in entries(members, label):
-            for entry in entries(counts, members.columns[member]):
+    for label in range(len(rows_by_class.starts) - 1):
+        for member in entries(rows_by_class, label):
+            for entry in entries(counts, rows_by_class.columns[member]):
                 term = counts.columns[entry]
                 if counts.values[entry] > 0 and seen[term] <= label:
                     seen[term] = label + 1
@@ -106,10 +111,12 @@ def _measure(
 
 
 @kernel
-def _fill(counts: Sparse, members: Sparse, by_document: bool, filled: Ints, table: Table) -> None:
-    for label in range(len(members.starts) - 1):
-        for member in entries(members, label):
-            for entry in entries(counts, members.columns[member]):
+def _fill_cells(
+    counts: Sparse, rows_by_class: Sparse, by_document: bool, filled: Ints, table: CountTable
+) -> None:
+    for label in range(len(rows_by_class.starts) - 1):
+        for member in entries(rows_by_class, label):
+            for entry in entries(counts, rows_by_class.columns[member]):
                 if not counts.values[entry] > 0:
                     continue
                 term = counts.columns[entry]

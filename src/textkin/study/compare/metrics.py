@@ -10,12 +10,12 @@ from textkin.kernels.arrays import Columns, Ints, Mask
 Metric = Literal["macro_f1", "micro_f1", "accuracy", "macro_precision", "macro_recall"]
 
 
-class Figures(NamedTuple):
+class Metrics(NamedTuple):
     """An abstention is a missed positive: it lowers recall, and leaves precision alone.
 
     >>> truth, guesses = np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1])
-    >>> figures = Figures.of(truth, guesses, np.array([True, True, True, False]))
-    >>> figures.macro_f1, round(figures.micro_f1, 3), figures.accuracy, figures.abstained
+    >>> metrics = Metrics.of(truth, guesses, np.array([True, True, True, False]))
+    >>> metrics.macro_f1, round(metrics.micro_f1, 3), metrics.accuracy, metrics.abstained
     (0.4, 0.571, 0.75, 0.25)
     """
 
@@ -36,7 +36,7 @@ class Figures(NamedTuple):
         decided: Mask,
         neighbors: float = 0.0,
         empty: float = 0.0,
-    ) -> "Figures":
+    ) -> "Metrics":
         classes, right = int(max(truth.max(), guesses.max())) + 1, guesses == truth
 
         def sizes(labels: NDArray[np.integer]) -> NDArray[np.intp]:
