@@ -1,4 +1,8 @@
+import builtins
 import gc
+import os
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -7,7 +11,7 @@ import numpy as np
 import pytest
 
 from textkin import InputError
-from textkin.kernels.threads import checkpoint, run_ranges, run_tasks
+from textkin.kernels.threads import checkpoint, run_ranges, run_tasks, thread_count
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 5, -1, None])
@@ -64,3 +68,32 @@ def test_results_are_freed_without_the_cycle_collector():
 def test_a_bad_thread_count_is_refused(n_jobs):
     with pytest.raises(InputError, match="number of jobs"):
         run_tasks(str, [1], n_jobs)
+
+
+def test_the_default_keeps_within_a_containers_quota(tmp_path, monkeypatch):
+    (tmp_path / "cpu.max").write_text("300000 100000")
+    quota, exists, real_open = (
+        {"/sys/fs/cgroup/cpu.max": tmp_path / "cpu.max"},
+        os.path.exists,
+        open,
+    )
+    thread_count(None)  # Imports what it needs while files are still what they seem.
+    monkeypatch.setattr(os, "cpu_count", lambda: 32)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(32), raising=False)
+    monkeypatch.setattr(os.path, "exists", lambda path: path in quota or exists(path))
+    monkeypatch.setattr(builtins, "open", lambda path: real_open(quota.get(path, path)))
+    counts = [thread_count(n_jobs) for n_jobs in (None, -1, -2, -9, 8)]
+    monkeypatch.undo()
+    assert counts == [3, 3, 2, 1, 8]
+
+
+def test_small_predictions_do_not_pay_for_finding_the_quota(tickets_model, tickets_csv, tmp_path):
+    tickets_model.save(tmp_path / "m.kin")
+    script = (
+        "import sys, textkin.cli\n"
+        "assert textkin.cli.run(['predict', 'm.kin', sys.argv[1], '-o', 'out.csv']) == 0\n"
+        "assert textkin.cli.run(['explain', 'm.kin', 'refund']) == 0\n"
+        "assert 'joblib' not in sys.modules"
+    )
+    few_rows = tickets_csv.with_name("new-tickets.csv")
+    subprocess.run([sys.executable, "-c", script, few_rows], cwd=tmp_path, check=True)

@@ -98,7 +98,7 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
         # A pipe is not read ahead: its rows must not wait for more, nor Ctrl-C for its writer.
         groups: Iterable[list[_Part]] = ([part] for part in parts)
         if all(table.rereadable for table in tables):
-            groups = _read_ahead(_grouped(parts, thread_count(n_jobs)), reading)
+            groups = _read_ahead(_grouped(parts, n_jobs), reading)
         written: Future[None] | None = None
         for group in groups:
             added = _label(model, job, group, n_jobs, tally, exact)
@@ -142,12 +142,13 @@ def _added_columns(model: Model) -> dict[str, Any]:
     return {"prediction": answer, "guess": answer, "confidence": 0.0, "reason": ""}
 
 
-def _grouped(parts: Iterable[_Part], threads: int) -> Iterator[list[_Part]]:
+def _grouped(parts: Iterable[_Part], n_jobs: int | None) -> Iterator[list[_Part]]:
     """Enough batches at a time to keep every thread busy."""
     group, size = [], 0
     for part in parts:
         group.append(part)
         size += sum(map(len, part.texts)) + _ROW_CHARACTERS * len(part.texts)
+        threads = thread_count(n_jobs, most=1 + size // _CHARACTERS_PER_THREAD)
         if size >= threads * _CHARACTERS_PER_THREAD or len(group) == _MAX_BATCHES:
             yield group
             group, size = [], 0

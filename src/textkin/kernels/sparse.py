@@ -162,7 +162,7 @@ class Sparse(NamedTuple):
     def row_ranges(self, n_jobs: int | None, most: int = 64) -> list[tuple[int, int]]:
         """A first and a last row for each thread that is worth starting."""
         size = len(self.values)
-        count = min(thread_count(n_jobs), most, 1 + size // _WORTH_A_THREAD)
+        count = thread_count(n_jobs, min(most, 1 + size // _WORTH_A_THREAD))
         cuts = [int(self.starts.searchsorted(size * part // count)) for part in range(1, count)]
         return list(pairwise([0, *cuts, self.height]))
 

@@ -5,7 +5,7 @@ Threads live for one call, which keeps them safe after a fork and under concurre
 """
 
 import itertools
-import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -22,16 +22,23 @@ Other = TypeVar("Other")
 _worker = threading.local()
 
 
-def thread_count(n_jobs: int | None) -> int:
-    """None and -1 mean every core that this process may use, -2 all but one, and so on."""
+def thread_count(n_jobs: int | None, most: int = sys.maxsize) -> int:
+    """The threads to use for work that can occupy at `most` that many.
+
+    None and -1 mean every core that this process may use, within a container's CPU quota;
+    -2 means all but one, and so on.
+    """
     if n_jobs is None:
         n_jobs = -1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"{n_jobs!r} is not a number of jobs. Use 1 or more, or -1 for all cores.")
+    if most <= 1:  # Small work is spared the import below, and its reading of the quota.
+        return 1
     if n_jobs > 0:
-        return int(n_jobs)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (usable or 1) + 1 + int(n_jobs))
+        return min(int(n_jobs), most)
+    from joblib import cpu_count
+
+    return max(1, min(int(cpu_count()) + 1 + int(n_jobs), most))
 
 
 def checkpoint() -> None:
@@ -48,7 +55,7 @@ def run_tasks(
     stage: str | None = None,
 ) -> list[Result]:
     """`task` of each item, in order. Inside another task, it takes only threads that fall idle."""
-    pending, threads = list(items), thread_count(n_jobs)
+    pending = list(items)
     results: dict[int, Result] = {}
     report = progress.reporter(stage, len(pending))
 
@@ -57,14 +64,14 @@ def run_tasks(
         results[turn] = task(pending[turn])
         report()
 
-    if threads == 1 or len(pending) <= 1:
+    if thread_count(n_jobs, most=len(pending)) == 1:
         for turn in range(len(pending)):
             run(turn)
     elif hasattr(_worker, "team"):
         _worker.team.share(run, len(pending))
     else:
         try:
-            _worker.team = _Team(threads)
+            _worker.team = _Team(thread_count(n_jobs))
             _worker.team.share(run, len(pending))
         finally:
             del _worker.team

@@ -65,7 +65,7 @@ class Index(NamedTuple):
         if count <= GROUP:
             search_range(0, count)
         else:
-            threads = min(thread_count(n_jobs), 1 + len(queries.values) * postings.width // _WORTH)
+            threads = thread_count(n_jobs, 1 + len(queries.values) * postings.width // _WORTH)
             tasks = threads * -(-count // (threads * _TASK))
             run_ranges(search_range, count, -(-count // tasks), threads)
         return found

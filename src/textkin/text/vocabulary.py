@@ -110,9 +110,11 @@ def chunks_of(
     if len(texts) < 2:
         return [texts]
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    ends, threads = np.cumsum(lengths + _ROW_CHARACTERS + row_cost), thread_count(n_jobs)
+    ends = np.cumsum(lengths + _ROW_CHARACTERS + row_cost)
+    most = 1 + int(ends[-1]) // _SMALLEST_CHUNK
+    threads = thread_count(n_jobs, most)
     rounds = -(-ends[-1] // (_LARGEST_CHUNK * threads))
-    count = min(rounds * threads, 1 + ends[-1] // _SMALLEST_CHUNK)
+    count = min(rounds * threads, most)
     cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) // count)
     if count > 1:
         reuse_freed_memory()

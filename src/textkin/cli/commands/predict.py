@@ -75,7 +75,7 @@ def predict(
     from textkin.model.model import load
     from textkin.model.storage.examples_file import examples_path
 
-    thread_count(jobs)  # Refuses a bad number before any row is written.
+    thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
     columns = ColumnChoice(tuple(text or ()), label, id)
     job = Job(columns, reading.options(), precision, per_class, "jsonl" if json else None)
     inputs, protected = paths.expand(data), [model_path, examples_path(model_path)]
