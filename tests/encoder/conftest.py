@@ -2,6 +2,7 @@
 
 import json
 import os
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -21,6 +22,8 @@ class Tiny:
     """Its output for a token is that token's row of `table`, plus half of the rows' maximum."""
 
     def __init__(self, folder, seed=0, marks=True, **graph):
+        if not find_spec("onnxruntime"):
+            pytest.skip("ONNX Runtime is not installed")
         self.folder = folder
         random = np.random.default_rng(seed)
         self.table = 0.3 * random.standard_normal((len(WORDS), WIDTH), np.float32)
@@ -127,8 +130,7 @@ def topics():
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Puts a commit of own/tiny at the head of a private Hugging Face cache, offline."""
-    from huggingface_hub import constants
-
+    constants = pytest.importorskip("huggingface_hub.constants")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     repository = tmp_path / "hub" / "models--own--tiny"

@@ -12,6 +12,7 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 
 @pytest.fixture(scope="module")
 def files():
+    pytest.importorskip("huggingface_hub")
     try:
         return Files.find(NAME)
     except textkin.InputError as error:

@@ -1,6 +1,7 @@
 """Models that released versions saved. `expected.json` holds what those versions answered."""
 
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ SAVED = [
 
 
 def opened(path, expected):
+    if "encoder" in expected and not find_spec("onnxruntime"):
+        pytest.skip("ONNX Runtime is not installed")
     return textkin.load(path, path.parent / expected["encoder"] if "encoder" in expected else None)
 
 
