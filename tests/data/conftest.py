@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from textkin.data.readers.tables import ReadOptions, open_table
+from textkin.data.batches import ReadOptions
+from textkin.data.readers.tables import open_table
 
 
 @pytest.fixture

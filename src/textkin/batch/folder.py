@@ -12,7 +12,7 @@ from textkin import __version__, progress
 from textkin.batch.paths import clear_drafts, refuse_overwrites
 from textkin.batch.record import identity, open_record
 from textkin.batch.shard import Job, Shard, Tally, label_shard
-from textkin.data.columns.choice import answer_columns
+from textkin.data.columns.predicted import answer_columns
 from textkin.data.readers.tables import open_table
 from textkin.data.writers.output import output_name
 from textkin.errors import InputError, TextkinError

@@ -5,6 +5,7 @@ import re
 import select
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from textkin.data.batches import ReadOptions, Table
 from textkin.data.readers.delimited import read_delimited
@@ -76,11 +77,12 @@ def _table_of(
 ) -> Table | None:
     format = options.format or ("jsonl" if is_json_line(lines[0]) else None)
     if format in ("jsonl", "lines"):
-        return read_json_lines(pipe) if format == "jsonl" else read_lines(pipe)
+        return (read_json_lines if format == "jsonl" else read_lines)(pipe, options)
     if format not in (None, "csv", "tsv") or _JSON_START.match(lines[0]):
         return None
     if looks_like_fasttext(lines):
         return None
-    if table := read_delimited(pipe, options, expected, labelled=False):
+    table = read_delimited(pipe, replace(options, expected_columns=tuple(expected)))
+    if table.format != "lines":
         return table if table.has_header or options.header is False else None
-    return None if _HEADER_LIKE.search(lines[0]) else read_lines(pipe)
+    return None if _HEADER_LIKE.search(lines[0]) else table

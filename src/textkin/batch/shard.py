@@ -9,16 +9,20 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from textkin import progress
 from textkin.batch.pipes import open_input
 from textkin.calibration.drift import Drift
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.columns.choice import ColumnChoice, find_text_columns, named_column, texts_of
+from textkin.data.columns.predicted import predicted_type
 from textkin.data.display import excerpt, listed
 from textkin.data.writers.output import Writer, open_writer, output_format
 from textkin.errors import InputError
 from textkin.kernels.threads import thread_count
 from textkin.model.model import Model
+from textkin.model.predictions import Predictions
 
 Item = TypeVar("Item")
 
@@ -41,6 +45,10 @@ class Job:
     def open(self, source: str, model: Model) -> Table:
         expected = [*self.columns.named(), *model.trained.source.text_columns]
         return open_input(source, self.reading, expected)
+
+    def predict(self, model: Model, texts: list[str], n_jobs: int | None) -> Predictions:
+        with progress.watching(None):
+            return model.predict(texts, self.precision, n_jobs, self.per_class)
 
     def shortfall(self, model: Model) -> str | None:
         """Validate the precision options; return a warning if the precision is unsupported."""
@@ -76,7 +84,7 @@ class _Part(NamedTuple):
 
 
 def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None) -> Tally:
-    """Write each input row, in order, with the four columns. A file appears whole or not at all."""
+    """Write each input row, in order, with the added columns."""
     if shortfall := job.shortfall(model):  # Callers say it once, not for every batch.
         warnings.filterwarnings("ignore", re.escape(shortfall))
     tally, alone = Tally(), len(shard.inputs) == 1
@@ -89,9 +97,11 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
     )
     counts = [table.row_count for table in tables if table.row_count is not None]
     total = sum(counts) if len(counts) == len(tables) else None
-    exact = output_format(shard.output, job.format) == "parquet"
+    types = _added_columns(model, job)
+    is_exact = output_format(shard.output, job.format).name == "parquet"
+    rounded = [name for name, kind in types.items() if kind is float and not is_exact]
     with (
-        open_writer(shard.output, tables, _added_columns(model), format=job.format) as writer,
+        open_writer(shard.output, tables, types, format=job.format) as writer,
         ThreadPoolExecutor(1, "textkin-read") as reading,
         ThreadPoolExecutor(1, "textkin-write") as writing,
     ):
@@ -101,7 +111,8 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
             groups = _read_ahead(_grouped(parts, n_jobs), reading)
         written: Future[None] | None = None
         for group in groups:
-            added = _label(model, job, group, n_jobs, tally, exact)
+            added = _label(model, job, group, n_jobs, tally)
+            added |= {name: np.array(added[name], float).round(_DECIMALS) for name in rounded}
             if written:
                 written.result()
             written = writing.submit(_write, writer, group, added)
@@ -135,11 +146,10 @@ def _open(
     return replace(table, read=read_again), columns
 
 
-def _added_columns(model: Model) -> dict[str, Any]:
-    classes = model.classes
-    label = classes[0] if len(set(map(type, classes))) == 1 else ""
-    answer = [label] if model.trained.multilabel else label
-    return {"prediction": answer, "guess": answer, "confidence": 0.0, "reason": ""}
+def _added_columns(model: Model, job: Job) -> dict[str, type]:
+    """An output's header is written before its first row, so the model is asked about no rows."""
+    names = job.predict(model, [], n_jobs=1).columns()
+    return {name: predicted_type(name, model.classes, model.trained.multilabel) for name in names}
 
 
 def _grouped(parts: Iterable[_Part], n_jobs: int | None) -> Iterator[list[_Part]]:
@@ -168,14 +178,11 @@ def _read_ahead(items: Iterator[Item], thread: ThreadPoolExecutor) -> Iterator[I
 
 
 def _label(
-    model: Model, job: Job, group: list[_Part], n_jobs: int | None, tally: Tally, exact: bool
-) -> dict[str, Sequence[Any]]:
+    model: Model, job: Job, group: list[_Part], n_jobs: int | None, tally: Tally
+) -> dict[str, Any]:
     texts = list(chain.from_iterable(part.texts for part in group))
-    with progress.watching(None):
-        result = model.predict(texts, job.precision, n_jobs, job.per_class)
+    result = job.predict(model, texts, n_jobs)
     tally.add(Tally(len(texts), result.reason.count(None), result.drift_evidence))
-    if not exact:
-        result = replace(result, confidence=result.confidence.round(_DECIMALS))
     return result.columns()
 
 
@@ -183,5 +190,5 @@ def _write(writer: Writer, group: list[_Part], added: dict[str, Sequence[Any]]) 
     first = 0
     for batch, _ in group:
         last = first + len(batch)
-        writer.write(batch, {name: values[first:last] for name, values in added.items()})
+        writer(batch, {name: values[first:last] for name, values in added.items()})
         first = last

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
+from textkin.data.formats import FORMATS
 
 
 def value_option(flag: str, metavar: str, help: str) -> Any:
@@ -92,9 +93,7 @@ class Reading:
     ] = None
     format: Annotated[
         str | None,
-        value_option(
-            "--format", "NAME", "csv, tsv, json, jsonl, parquet, xlsx, ods, fasttext or lines."
-        ),
+        value_option("--format", "NAME", f"One of {', '.join(FORMATS)}."),
     ] = None
 
     def options(self) -> ReadOptions:

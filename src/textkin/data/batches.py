@@ -12,13 +12,21 @@ SAMPLE_ROWS = 1_000
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about a file; None leaves a matter to be found from the file."""
+    """What is known about a file before it is read. None means: detect it."""
 
     encoding: str | None = None
     sheet: str | None = None
     header: bool | None = None
     delimiter: str | None = None
     format: str | None = None
+    expected_columns: tuple[str, ...] = ()
+    """Names or positions from the user or the model. They help to tell a header from data."""
+    labelled: bool = False
+    """Whether the file must have a label column, and so cannot be plain lines."""
+
+    @property
+    def expected_names(self) -> list[str]:
+        return [name for name in self.expected_columns if not name.isdecimal()]
 
 
 class Batch:

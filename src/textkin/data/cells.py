@@ -1,4 +1,4 @@
-"""Single cells: their text, and the guard that keeps a spreadsheet from running one."""
+"""Cells as text or JSON, their types, and the guard against spreadsheet formulas."""
 
 import json
 import math
@@ -41,6 +41,24 @@ def text_of(cell: Any) -> str:
 
 def texts_in(cells: Sequence[Any]) -> list[str]:
     return [c if type(c) is str else "" if c is None else text_of(c) for c in cells]
+
+
+def column_type(cells: Sequence[Any]) -> type:
+    """The type that holds all the cells: `bool`, `int`, `float`, `str` or a list of one of those.
+
+    >>> column_type([1, 2.5, None]), column_type([1, "a"]), column_type([[], [7]])
+    (<class 'float'>, <class 'str'>, list[int])
+    """
+    types = set(map(type, cells)) - {type(None)}
+    if types == {list}:
+        return list_of(column_type([item for cell in cells for item in cell or ()]))
+    if types == {int, float}:
+        return float
+    return types.pop() if len(types) == 1 and types <= {bool, int, float} else str
+
+
+def list_of(item: type) -> type:
+    return list[item]  # type: ignore[valid-type]
 
 
 def encodable(text: str) -> str:

@@ -2,9 +2,11 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+
+from textkin.data.columns.predicted import PREDICTED_COLUMNS, PredictedColumn
 
 MAX_BODY_BYTES = 16_000_000
 MAX_TEXTS = 10_000
@@ -12,7 +14,6 @@ MAX_EXPLAINED_CHARACTERS = 100_000
 MAX_NEIGHBORS = 50
 MAX_EXAMPLE_CHARACTERS = 2_000
 
-_MAX_FIELDS = 3
 _UNCHECKED_BYTES = 100_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _TOO_DEEP = "The body is nested too deeply. The limit is an object that holds a list of texts."
@@ -51,11 +52,18 @@ class ExplainRequest(BaseRequest):
     neighbors: Annotated[int, Field(ge=0, le=MAX_NEIGHBORS), BeforeValidator(_whole)] = 5
 
 
-class Result(BaseModel):
-    prediction: Label | None = Field(description="The guess, or null where the model abstains.")
-    guess: Label
-    confidence: float = Field(ge=0, le=1)
-    reason: str | None = Field(description="Why the model abstained.")
+_MAX_FIELDS = max(len(PredictRequest.model_fields), len(ExplainRequest.model_fields))
+
+
+def _result_field(column: PredictedColumn) -> tuple[Any, Any]:
+    kind: Any = Label if isinstance(column.kind, str) else column.kind
+    bounds: Any = {"ge": 0, "le": 1} if kind is float else {}  # Every float is a probability.
+    field = Field(None if column.optional else ..., description=column.description, **bounds)
+    return kind | None if column.nullable else kind, field
+
+
+_RESULT_FIELDS: Any = {name: _result_field(column) for name, column in PREDICTED_COLUMNS.items()}
+Result: TypeAlias = create_model("Result", **_RESULT_FIELDS)  # type: ignore[valid-type]
 
 
 class Results(BaseModel):
@@ -80,7 +88,7 @@ class Neighbor(BaseModel):
     text: str | None = Field(description="Null where example texts are withheld or missing.")
 
 
-class Explanation(Result):
+class Explanation(Result):  # type: ignore[misc]
     pinned: bool
     runner_up: Label | None
     score: float

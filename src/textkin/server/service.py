@@ -68,11 +68,10 @@ class Service:
         request = schemas.parse(schemas.PredictRequest, body)
         precision, per_class, extra_fields = self._promise(request)
         result = self.model.predict(request.texts, precision, self._n_jobs, per_class)
-        columns = result.prediction, result.guess, result.confidence.tolist(), result.reason
-        rows = [
-            {"prediction": prediction, "guess": guess, "confidence": confidence, "reason": reason}
-            for prediction, guess, confidence, reason in zip(*columns, strict=True)
-        ]
+        rows: list[dict[str, Any]] = [{} for _ in request.texts]
+        for name, values in result.columns().items():
+            for row, value in zip(rows, values, strict=True):
+                row[name] = value
         return (
             _encode({"results": rows, **extra_fields}).encode(),
             result.reason,

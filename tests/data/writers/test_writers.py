@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textkin.data.cells import guarded, unguarded
+from textkin.data.cells import column_type, guarded, unguarded
 from textkin.data.readers import source
 from textkin.data.readers.tables import open_table
 from textkin.data.writers.output import open_writer, output_name, write_rows
@@ -25,12 +25,12 @@ cells = st.text(st.sampled_from("=+-@'\" \t\r\n,;1.aé"), max_size=6)
 
 
 def label_all(source, output, guess="a"):
-    table = open_table(source)
-    with open_writer(output, table, {"prediction": guess, "confidence": 0.0}) as writer:
+    table, types = open_table(source), {"prediction": column_type([guess]), "confidence": float}
+    with open_writer(output, [table], types) as write:
         for batch in table.batches():
             predictions = [guess, *[None] * (len(batch) - 1)]
             confidence = np.full(len(batch), 0.1, np.float32)
-            writer.write(batch, {"prediction": predictions, "confidence": confidence})
+            write(batch, {"prediction": predictions, "confidence": confidence})
     return output
 
 

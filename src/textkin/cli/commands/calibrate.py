@@ -3,7 +3,7 @@
 from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.process import abandonable
-from textkin.data.columns.choice import GUESS_COLUMNS
+from textkin.data.columns.predicted import GUESS_COLUMNS
 from textkin.errors import InputError
 
 

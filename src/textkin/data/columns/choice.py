@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 from textkin.data import names
 from textkin.data.batches import Batch, Table
+from textkin.data.columns.predicted import STANDARD_COLUMNS, answer_columns
 from textkin.data.display import excerpt, listed, shell_quoted
 from textkin.data.limits import check_document
 from textkin.data.profile import Profile
 from textkin.errors import InputError
 
 Sample = Mapping[str, Sequence[str]]
-
-GUESS_COLUMNS = {"prediction", "guess"}
-_ANSWERS = GUESS_COLUMNS | {"confidence", "reason"}
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ def find_label_column(
         return resolve_column(table, choice.label, "--label")
     free = [column for column in table.columns if column not in taken]
     answers = answer_columns(table.columns)
-    if len(answers) < len(_ANSWERS):  # Otherwise a column of the user's would have been renamed.
+    if not answers >= STANDARD_COLUMNS:  # Otherwise a column of the user's would have been renamed.
         answers.discard(hint or "")
     free = [column for column in free if column not in answers]
     if hint and table.has_header and (hinted := match_column(table, hint)) in free:
@@ -148,12 +146,6 @@ def find_label_column(
     if len(found) != 1:
         raise _ambiguous_column(table, "label", found)
     return found[0]
-
-
-def answer_columns(columns: Sequence[str]) -> set[str]:
-    """Those that `predict` added, if the table is its output."""
-    found = _ANSWERS.intersection(columns)
-    return found if "confidence" in found and found & GUESS_COLUMNS else set()
 
 
 def _label_candidates(columns: list[str], sample: Sample) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from textkin.data.display import excerpt
+from textkin.data.formats import FORMAT_OF_SUFFIX
 from textkin.data.limits import MAX_CLASSES, MAX_MATRIX_SIDE
 from textkin.data.readers.source import Source, without_compression_suffix
 from textkin.errors import InputError
@@ -60,7 +61,7 @@ def read_counts(path: str | Path) -> CountCorpus:
 def _format_of(path: Path) -> str | None:
     suffix = without_compression_suffix(path).suffix.lower()
     is_pipe = str(path) == "-" or not path.is_file()
-    if suffix in _SUFFIXES or is_pipe or suffix in (".csv", ".tsv", ".jsonl", ".json"):
+    if suffix in _SUFFIXES or is_pipe or suffix in FORMAT_OF_SUFFIX:
         return _SUFFIXES.get(suffix)
     try:
         head = (line for line in islice(_lines(path), 500) if line and line[0] not in "#%")

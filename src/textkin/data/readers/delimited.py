@@ -16,6 +16,7 @@ from textkin.data.readers.dialects import (
     one_column,
 )
 from textkin.data.readers.header import find_layout, header_evidence, known_names
+from textkin.data.readers.lines import read_lines
 from textkin.data.readers.row_parser import RowParser
 from textkin.data.readers.source import Source
 
@@ -23,10 +24,8 @@ _HEAD_LINES = 2_000
 _HEAD_CHARACTERS = 200_000
 
 
-def read_delimited(
-    source: Source, options: ReadOptions, expected: Sequence[str], *, labelled: bool
-) -> Table | None:
-    """The table; or None if nothing says that the source is one, and it reads as plain lines."""
+def read_delimited(source: Source, options: ReadOptions) -> Table:
+    """Read a table, or plain lines if nothing shows that the source is a table."""
     lines, complete = _head(source)
     delimiter = options.delimiter and checked_delimiter(options.delimiter)
     skipped = 0
@@ -34,16 +33,17 @@ def read_delimited(
         delimiter, skipped, lines = delimiter or checked_delimiter(declared[1]), 1, lines[1:]
     stated = bool(options.format or delimiter or options.header)
     if not any(map(str.strip, lines)):
-        return None
+        return read_lines(source, options)
     usual = "," if options.format == "csv" else "\t"
     parsed = find_dialect(lines, delimiter, usual, complete=complete)
-    certain = labelled or any(name.isdecimal() and name != "1" for name in expected)
-    expected = [name for name in expected if not name.isdecimal()]
+    positions = [name for name in options.expected_columns if name.isdecimal()]
+    certain = options.labelled or any(position != "1" for position in positions)
+    expected = options.expected_names
     if parsed.width > 1 and not certain:
         certain = _is_table(parsed, lines, expected, stated=stated, piped=source.path is None)
     if not delimiter and not (certain and parsed.width > 1):
         if not stated and names.key_of(lines[0]) not in map(names.key_of, ["text", *expected]):
-            return None
+            return read_lines(source, options)
         parsed = one_column(lines, complete=complete)
     layout = find_layout(parsed.rows, source.name, options.header, expected)
     skipped += parsed.starts[layout.first_row]

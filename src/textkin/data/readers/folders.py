@@ -7,6 +7,7 @@ from pathlib import Path
 from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.display import excerpt, listed
+from textkin.data.formats import FORMAT_OF_SUFFIX
 from textkin.data.readers.source import (
     BLOCK_BYTES,
     NotTextError,
@@ -17,7 +18,7 @@ from textkin.errors import InputError
 
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
 _SPLITS = frozenset({"train", "training", "test", "testing", "dev", "val", "valid", "validation"})
-_TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".ods"})
+_TABLE_SUFFIXES = FORMAT_OF_SUFFIX.keys() - {".json"}  # A JSON file is often one document.
 # Parts of these may pass for text.
 _BINARY_SUFFIXES = frozenset({".pdf", ".doc", ".docx", ".odt", ".xlsx", ".png", ".jpg", ".zip"})
 

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from textkin.data import limits
-from textkin.data.batches import Batch, Table, column_names
+from textkin.data.batches import Batch, ReadOptions, Table, column_names
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
@@ -60,7 +60,7 @@ def is_json_line(line: str) -> bool:
         return False
 
 
-def read_json_lines(source: Source) -> Table:
+def read_json_lines(source: Source, options: ReadOptions) -> Table:
     def read() -> Iterator[Batch]:
         number = 1
         for block in source.lines():
@@ -90,7 +90,7 @@ def _raise_at_bad_line(lines: list[str], first: int, name: str) -> None:
     raise InputError(f"{name} is not valid JSON Lines after line {first:,}.")
 
 
-def read_json(source: Source) -> Table:
+def read_json(source: Source, options: ReadOptions) -> Table:
     pieces, size = [], 0
     for text in source.text():
         pieces.append(text)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from textkin.data.batches import Batch, Table
+from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.readers.source import Source
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 
 
-def read_lines(source: Source) -> Table:
+def read_lines(source: Source, options: ReadOptions) -> Table:
     def read() -> Iterator[Batch]:
         for lines in source.lines():
             yield Batch({"text": [line.rstrip("\r\n") for line in lines]}, all_text=True)
@@ -24,7 +24,7 @@ def looks_like_fasttext(lines: list[str]) -> bool:
     return labelled * 2 > len(words)
 
 
-def read_fasttext(source: Source) -> Table:
+def read_fasttext(source: Source, options: ReadOptions) -> Table:
     """A row's label is a list only where it has several labels."""
 
     def read() -> Iterator[Batch]:

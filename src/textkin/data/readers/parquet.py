@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textkin.data import limits
-from textkin.data.batches import Batch, Table, column_names
+from textkin.data.batches import Batch, ReadOptions, Table, column_names
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
@@ -53,7 +53,7 @@ def _reading(name: str) -> Iterator[None]:
         ) from error
 
 
-def read_parquet(source: Source) -> Table:
+def read_parquet(source: Source, options: ReadOptions) -> Table:
     held = None if source.rereadable and not source.compressed else source.whole()
 
     @contextmanager

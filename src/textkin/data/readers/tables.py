@@ -5,26 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.batches import ReadOptions, Table
+from textkin.data.formats import FORMAT_OF_SUFFIX, FORMATS
 from textkin.data.readers.counts import is_count_matrix
-from textkin.data.readers.delimited import read_delimited
-from textkin.data.readers.json_records import is_json_line, read_json, read_json_lines
-from textkin.data.readers.lines import looks_like_fasttext, read_fasttext, read_lines
+from textkin.data.readers.json_records import is_json_line
+from textkin.data.readers.lines import looks_like_fasttext
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
-__all__ = ["FORMATS", "Batch", "ReadOptions", "Table", "open_table"]
-
-FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "ods", "fasttext", "lines")
-
-_SUFFIXES = {
-    **{
-        f".{format}": format for format in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "ods")
-    },
-    ".tab": "tsv",
-    ".ndjson": "jsonl",
-}
-_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 _JSON_START = re.compile(r'\s*(\[\s*(\{\s*"|"[^\n]*"\s*[,\]]|\[\s*"|\]\s*$)|\{\s*"[^\n]*"\s*:)')
 
 
@@ -52,47 +40,35 @@ def open_table(
             "If it is a table of texts, name its kind with --format."
         )
     opened = Source(source, options.encoding)
-    format = options.format or _format_of(opened)
+    format = options.format or _detect_format(opened)
     if options.sheet and format not in ("xlsx", "ods"):
         opened.notes.append(f"Ignored --sheet: {opened.name} is not a workbook.")
-    if format in ("xlsx", "ods"):
-        from textkin.data.readers.workbooks import read_workbook
-
-        return read_workbook(opened, options, [name for name in expected if not name.isdecimal()])
-    if format == "parquet":
-        from textkin.data.readers.parquet import read_parquet
-
-        return read_parquet(opened)
-    if format == "json":
-        return read_json(opened)
-    if format in (None, "csv", "tsv"):
-        table = read_delimited(opened, replace(options, format=format), expected, labelled=labelled)
-    else:
-        table = {"jsonl": read_json_lines, "fasttext": read_fasttext}.get(format, read_lines)(
-            opened
-        )
-    table = table or read_lines(opened)
-    table.rereadable = opened.rereadable
+    options = replace(options, format=format, expected_columns=tuple(expected), labelled=labelled)
+    # The reader of delimited files also tells a table from plain lines.
+    table = FORMATS[format or "csv"].load_reader()(opened, options)
+    # A reader that knows the number of rows has read a pipe whole, and holds it.
+    table.rereadable = opened.rereadable or table.row_count is not None
     return table
 
 
-def _format_of(source: Source) -> str | None:
-    """What the content shows, else what the name says; None if neither tells."""
+def _detect_format(source: Source) -> str | None:
+    """The format that the content shows, else the one that the name says, else None."""
     start = next(source.blocks(), b"")
-    for signature, format in _SIGNATURES.items():
-        if start.startswith(signature):
-            return format
-    named = _SUFFIXES.get(source.suffix)
-    if named in ("csv", "tsv", "parquet", "xlsx", "ods"):
+    by_suffix = FORMAT_OF_SUFFIX.get(source.suffix)
+    for format in filter(None, [by_suffix, *FORMATS.values()]):
+        if start.startswith(format.signatures):
+            return format.name
+    named = by_suffix.name if by_suffix else None
+    if named not in (None, "json", "jsonl"):
         return named
     text = next(source.text(), "")
     lines = [line for line in re.split("[\r\n]", text[:100_000]) if line.strip()][:50]
     if named or _JSON_START.match(text[:10_000]):
-        return _kind_of_json(source, named)
+        return _json_or_json_lines(source, named)
     return "fasttext" if looks_like_fasttext(lines) else None
 
 
-def _kind_of_json(source: Source, named: str | None) -> str:
+def _json_or_json_lines(source: Source, named: str | None) -> str:
     """Either kind is often saved under the other's name."""
     head = ""
     for text in source.text():

@@ -24,8 +24,8 @@ Grid = list[list[Any]]
 _BATCH_ROWS = 5_000
 
 
-def read_workbook(source: Source, options: ReadOptions, expected: Sequence[str]) -> Table:
-    content = source.whole()
+def read_workbook(source: Source, options: ReadOptions) -> Table:
+    content, expected = source.whole(), options.expected_names
     _check_unpacked_size(content, source.name)
     sheets = _sheets(content, options.sheet, source.name)
     loaded = {name: grid for name, grid in sheets.items() if grid is not None}

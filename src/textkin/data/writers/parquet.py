@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import numpy as np
 import pyarrow as pa
@@ -12,20 +11,34 @@ import pyarrow.parquet as pq
 from textkin.data.batches import Batch, Table
 from textkin.data.cells import encodable, texts_in
 from textkin.data.readers.parquet import ArrowBatch
-from textkin.data.writers.sinks import Added, Shape
+from textkin.data.writers.base import Added, Output, WriteBatch
 
 _ROW_GROUP_BYTES = 32 << 20
 
 
 @contextmanager
-def parquet_sink(path: Path, shape: Shape, tables: Sequence[Table]) -> Iterator["ParquetSink"]:
-    types = [_kept_type(column, tables) for column in shape.kept]
-    types += map(_type_of, shape.added.values())
-    schema = pa.schema(zip(map(encodable, shape.names), types, strict=True))
-    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
-        sink = ParquetSink(writer, shape)
-        yield sink
-        sink.flush()
+def write_parquet(output: Output) -> Iterator[WriteBatch]:
+    kept = {column: _kept_type(column, output.tables) for column in output.kept}
+    added = {name: _arrow_type(kind) for name, kind in output.added.items()}
+    types = [*kept.values(), *added.values()]
+    schema = pa.schema(zip(map(encodable, output.names), types, strict=True))
+    row_group: list[Any] = []
+
+    def write(batch: Batch, values: Added) -> None:
+        arrays = [_kept_array(batch, column, kind) for column, kind in kept.items()]
+        arrays += [_array(values[name], kind) for name, kind in added.items()]
+        row_group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
+        if sum(rows.nbytes for rows in row_group) > _ROW_GROUP_BYTES:
+            flush()
+
+    def flush() -> None:
+        if row_group:
+            writer.write_table(pa.Table.from_batches(row_group))
+        row_group.clear()
+
+    with output.open_binary() as file, pq.ParquetWriter(file, schema) as writer:
+        yield write
+        flush()
 
 
 def _kept_type(column: str, tables: Sequence[Table]) -> Any:
@@ -38,30 +51,10 @@ def _kept_type(column: str, tables: Sequence[Table]) -> Any:
     return types.pop() if len(types) == 1 else pa.string()
 
 
-def _type_of(example: Any) -> Any:
-    if isinstance(example, list | tuple):
-        return pa.list_(_type_of(example[0] if example else ""))
-    return {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}.get(type(example), pa.string())
-
-
-class ParquetSink:
-    def __init__(self, writer: Any, shape: Shape) -> None:
-        self._writer, self._shape = writer, shape
-        self._waiting: list[Any] = []
-
-    def write(self, batch: Batch, added: Added) -> None:
-        schema, arrays = self._writer.schema, []
-        for column, kind in zip(self._shape.kept, schema.types, strict=False):
-            arrays.append(_kept_array(batch, column, kind))
-        arrays += [_array(cells, schema.field(name).type) for name, cells in added.items()]
-        self._waiting.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
-        if sum(rows.nbytes for rows in self._waiting) > _ROW_GROUP_BYTES:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._waiting:
-            self._writer.write_table(pa.Table.from_batches(self._waiting))
-        self._waiting = []
+def _arrow_type(kind: type) -> Any:
+    if get_origin(kind) is list:
+        return pa.list_(_arrow_type(*get_args(kind)))
+    return {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}.get(kind, pa.string())
 
 
 def _kept_array(batch: Batch, column: str, kind: Any) -> Any:

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -14,7 +13,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from textkin.data.batches import Batch
 from textkin.data.cells import encodable, text_of
-from textkin.data.writers.sinks import Added, Shape
+from textkin.data.writers.base import Added, Output, WriteBatch
 from textkin.errors import InputError
 
 _EXACT_INTEGERS = 10**15
@@ -22,16 +21,17 @@ _MAX_CHARACTERS = 32_767
 
 
 @contextmanager
-def xlsx_sink(path: Path, shape: Shape) -> Iterator["XlsxSink"]:
+def write_xlsx(output: Output) -> Iterator[WriteBatch]:
     with TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         # Packed in memory: on a full disk, an open archive would complain again when collected.
         packed = io.BytesIO()
         book = xlsxwriter.Workbook(packed, options)
         try:
-            yield XlsxSink(book, shape)
+            yield _SheetWriter(book, output).write
             book.close()
-            path.write_bytes(packed.getbuffer())
+            with output.open_binary() as file:
+                file.write(packed.getbuffer())
         except FileCreateError as error:
             raise error.args[0] from None
         finally:
@@ -39,20 +39,20 @@ def xlsx_sink(path: Path, shape: Shape) -> Iterator["XlsxSink"]:
                 book.worksheets()[0].row_data_fh.close()
 
 
-class XlsxSink:
-    def __init__(self, book: Any, shape: Shape) -> None:
-        self._shape, self._row = shape, 0
+class _SheetWriter:
+    def __init__(self, book: Any, output: Output) -> None:
+        self._output, self._row = output, 0
         self._sheet = book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         self._date_formats = {
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }
-        self._sheet.set_column(0, len(shape.names) - 1, 20)
-        self._write_row(shape.names)
+        self._sheet.set_column(0, len(output.names) - 1, 20)
+        self._write_row(output.names)
 
     def write(self, batch: Batch, added: Added) -> None:
-        for row in zip(*map(batch.cells, self._shape.kept), *added.values(), strict=True):
+        for row in zip(*map(batch.cells, self._output.kept), *added.values(), strict=True):
             self._write_row(row)
 
     def _write_row(self, cells: Sequence[Any]) -> None:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textkin.classifiers.metrics import macro_f1, micro_f1
 from textkin.kernels.arrays import Columns, Ints, Mask
 
 Metric = Literal["macro_f1", "micro_f1", "accuracy", "macro_precision", "macro_recall"]
@@ -46,8 +47,8 @@ class Metrics(NamedTuple):
         met = predicted + true > 0
         hits, predicted, true = hits[met], predicted[met], true[met]
         return cls(
-            micro_f1=float(2 * hits.sum() / (predicted.sum() + true.sum())),
-            macro_f1=float((2 * hits / (predicted + true)).mean()),
+            micro_f1=micro_f1(hits, predicted, true),
+            macro_f1=macro_f1(hits, predicted, true),
             macro_precision=float((hits / np.maximum(predicted, 1)).mean()),
             macro_recall=float((hits / np.maximum(true, 1)).mean()),
             accuracy=float(right.mean()),

@@ -1,0 +1,95 @@
+"""What every writer is given, and the helpers that the text formats share."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from textkin.data.batches import Batch, Table
+from textkin.data.writers.atomic import write_error
+
+Added = Mapping[str, list[Any]]
+WriteBatch = Callable[[Batch, Added], None]
+"""Writes the rows of an input batch, each followed by its values of the added columns."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where rows go, and which columns they have."""
+
+    path: Path | None
+    """A temporary file that takes the output's name on success. None is standard output."""
+    compressed: bool
+    tables: Sequence[Table]
+    """The inputs."""
+    kept: dict[str, str]
+    """Each input column, with its name in the output."""
+    added: Mapping[str, type]
+    """Each added column, with the type of its values, such as `float` or `list[str]`."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.kept.values(), *self.added]
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.path is None and sys.stdout.isatty()
+
+    def open_binary(self) -> BinaryIO:
+        assert self.path is not None, "Only text formats go to standard output."
+        return self.path.open("wb")
+
+    @contextmanager
+    def open_text(self) -> Iterator[Callable[[str], Any]]:
+        """Yield a function that writes text as UTF-8."""
+        if self.path is None:
+            yield _write_stdout
+            return
+        with ExitStack() as stack:
+            file: Any = stack.enter_context(self.open_binary())
+            if self.compressed:
+                import gzip
+
+                # With no name or time in it, the same rows give the same bytes.
+                file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
+            yield lambda text: file.write(_encoded(text))
+
+
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    """A new name for an input column that has the name of an added one."""
+    while name in taken:
+        name = f"input_{name}"
+    return name
+
+
+def format_column(cells: list[Any], format_cells: Callable[[list[Any]], list[str]]) -> list[str]:
+    """`format_cells(cells)`, but faster for a column of labels or of plain numbers."""
+    kinds = set(map(type, cells))
+    if kinds == {float} and math.isfinite(sum(cells)):
+        return list(map(repr, cells))
+    if not kinds <= {str, type(None)}:
+        return format_cells(cells)
+    distinct = list(set(cells))
+    return list(map(dict(zip(distinct, format_cells(distinct), strict=True)).__getitem__, cells))
+
+
+def _encoded(text: str) -> bytes:
+    # JSON can hold half of a surrogate pair; this writes it back as JSON spells it.
+    return text.encode(errors="backslashreplace")
+
+
+def _write_stdout(text: str) -> None:
+    try:
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(_encoded(text))
+        else:
+            sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_error("standard output", error) from error

@@ -1,0 +1,28 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import textkin
+from textkin.batch.shard import Job, Shard, label_shard
+from textkin.data.columns.predicted import PREDICTED_COLUMNS, PredictedColumn
+
+
+def test_a_new_column_of_predictions_is_written_with_its_type(tmp_path, monkeypatch):
+    standard = textkin.Predictions.columns
+
+    def columns(result):
+        return standard(result) | {"rival_1": result.guess, "share_1": [1 / 3] * len(result)}
+
+    monkeypatch.setattr(textkin.Predictions, "columns", columns)
+    monkeypatch.setitem(PREDICTED_COLUMNS, "rival_N", PredictedColumn("label", "", optional=True))
+    monkeypatch.setitem(PREDICTED_COLUMNS, "share_N", PredictedColumn(float, "", optional=True))
+    model = textkin.train(["refund my money", "reset password"], [3, 7])
+    source = tmp_path / "in.csv"
+    source.write_text("text\nrefund\n")
+    for name in ("out.parquet", "out.csv"):
+        label_shard(model, Job(), Shard([str(source)], tmp_path / name))
+
+    written = pq.read_table(tmp_path / "out.parquet").select(["rival_1", "share_1"])
+    assert written == pa.table({"rival_1": [3], "share_1": [1 / 3]})
+    header, row = (tmp_path / "out.csv").read_text().splitlines()
+    assert header.endswith("reason,rival_1,share_1")
+    assert row.endswith(",3,0.333333")
