@@ -46,13 +46,16 @@ def test_removing_an_unknown_id_is_refused(tiny):
         tiny.update(remove=[9])
 
 
-def test_a_removed_row_leaves_no_trace(tiny, tiny_rows, tmp_path):
+def test_a_removed_row_leaves_no_trace(tiny_rows, tmp_path):
+    """The files are the same whatever its text and label were."""
     texts, labels = tiny_rows
-    textkin.train([*texts, "my secret pin"], [*labels, "secret"]).save(tmp_path / "a.kin")
-    textkin.load(tmp_path / "a.kin").update(remove=[5]).save(tmp_path / "b.kin")
-    tiny.save(tmp_path / "never.kin")
+    for name, row in (("a", ("my secret pin", "secret")), ("b", ("hello", "login"))):
+        textkin.train([*texts, row[0]], [*labels, row[1]]).save(tmp_path / f"with-{name}.kin")
+        textkin.load(tmp_path / f"with-{name}.kin").update(remove=[5]).save(
+            tmp_path / f"{name}.kin"
+        )
     for ending in ".kin", ".examples.parquet":
-        assert (tmp_path / f"b{ending}").read_bytes() == (tmp_path / f"never{ending}").read_bytes()
+        assert (tmp_path / f"a{ending}").read_bytes() == (tmp_path / f"b{ending}").read_bytes()
 
 
 def test_an_update_judges_the_fresh_calibration_rows_again(tickets, tmp_path):

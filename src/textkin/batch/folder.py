@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from textkin import __version__, progress
-from textkin.batch.paths import clear_drafts, refuse_overwrites
+from textkin.batch.paths import refuse_overwrites
 from textkin.batch.record import identity, open_record
 from textkin.batch.shard import Job, Shard, Tally, label_shard
 from textkin.data.columns.predicted import answer_columns
 from textkin.data.readers.tables import open_table
+from textkin.data.writers.atomic import clear_drafts
 from textkin.data.writers.output import output_name
 from textkin.errors import InputError, TextkinError
 from textkin.model.model import Model

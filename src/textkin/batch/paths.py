@@ -67,16 +67,3 @@ def refuse_appending(protected: Iterable[str | Path]) -> None:
 
 def _status(path: str | Path) -> os.stat_result:
     return os.stat(0 if path == "-" else path)
-
-
-def clear_drafts(outputs: Iterable[Path]) -> None:
-    """Remove what `replacing` left of these outputs when its process was killed."""
-    names: dict[Path, set[str]] = {}
-    for output in outputs:
-        names.setdefault(output.parent, set()).add(output.name[:40])
-    for folder, own in names.items():
-        for draft in folder.glob(".*.tmp"):
-            match = re.fullmatch(r"\.(.*)\.[0-9a-f]{12}\.tmp", draft.name, re.DOTALL)
-            if match and match[1] in own:
-                with suppress(OSError):
-                    draft.unlink()

@@ -1,8 +1,8 @@
 """Reads a command's labelled rows, and checks its outputs before any long work."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from textkin.cli import console
 from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
 from textkin.data.writers.atomic import refuse_overwrite, replacing
-from textkin.errors import InputError
+from textkin.errors import InputError, TextkinError
 
 if TYPE_CHECKING:
     from textkin.data.columns.labelled import Interpret, Labelled
@@ -52,13 +52,13 @@ def read_rows(
 
 def model_files(path: Path) -> list[Path]:
     """A model and its examples. A device, such as /dev/null, has no file beside it."""
-    from textkin.model.storage.examples_file import examples_path
     from textkin.model.storage.model_file import refuse_foreign
+    from textkin.model.storage.paths import examples_path, is_device
 
     if str(path) == "-":
         raise InputError("A model is two files, and cannot be piped. Give a name such as m.kin.")
     refuse_foreign(path)
-    return [path] if path.exists() and not path.is_file() else [path, examples_path(path)]
+    return [path] if is_device(path) else [path, examples_path(path)]
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path]) -> None:
@@ -75,11 +75,19 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path]) 
             raise _AbandonedError
 
 
-def checked_successor(model: Path, output: Path | None, data: Sequence[str]) -> Path:
-    """Where a changed model goes: in place, or elsewhere without touching the original."""
-    in_place = output is None or output.parent.resolve() / output.name == (
-        model.parent.resolve() / model.name
-    )
-    output = output or model
-    check_outputs(model_files(output), [*data, *([] if in_place else model_files(model))])
-    return output
+@contextmanager
+def changing(
+    model: Path, output: Path, encoder: str | None, data: Sequence[str]
+) -> Iterator["Model"]:
+    """Load `model`, and keep other writers from `output` until its successor is saved there."""
+    from textkin.model.model import load
+    from textkin.model.storage.lock import locked
+
+    in_place = os.path.realpath(output) == os.path.realpath(model)
+    try:
+        check_outputs(model_files(output), [*data, *([] if in_place else model_files(model))])
+    except TextkinError:
+        load(model, encoder)  # If the model is wrongly named, that is the fault to report.
+        raise
+    with locked(output):
+        yield load(model, encoder)

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -38,8 +39,8 @@ def _unwind(number: int, frame: Any) -> None:
 
 
 @contextmanager
-def abandonable() -> Iterator[None]:
-    """For work that writes no file: Ctrl-C ends the process at once.
+def abandonable(*leftovers: Path) -> Iterator[None]:
+    """For work that writes no file: Ctrl-C removes `leftovers`, and ends the process at once.
 
     Python runs a handler only between kernels, and not until one has finished compiling.
     A thread that waits on the wake-up socket hears of the signal straight away.
@@ -59,6 +60,9 @@ def abandonable() -> Iterator[None]:
             while numbers := heard.recv(1):
                 if numbers[0] in handled:
                     console.end_progress()
+                    for path in leftovers:
+                        with suppress(OSError):
+                            path.unlink()
                     os._exit(128 + numbers[0])
 
     listener = threading.Thread(target=exit_at_signal, daemon=True)

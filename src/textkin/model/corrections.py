@@ -3,62 +3,75 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from textkin.errors import InputError
-from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, Label
+from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, Label, label_key
+from textkin.model.ledger import Ledger
 from textkin.text.tokens import tokenize
 from textkin.text.vocabulary import chunks_of
 
 _SPREADSHEET_CELL = 32_000  # A longer text may come back from a spreadsheet cut short.
 
 
-def correct(old: Examples, given: Examples, named: bool, remove: Iterable[str]) -> Examples:
+def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Ledger:
     """Each `given` row is pinned, and so is every row with the same text. The last word wins.
 
-    If `named`, its ids are the user's own, and one that is known relabels that row.
+    A row whose id is known relabels that example, and needs no text.
     """
-    ever_used, old = old.ids, _without(old, set(remove))
-    given = in_form_of(old.multilabel, given)
-    if named:
-        texts = old.texts_by_id()
-        rows = zip(given.ids, given.texts, strict=True)
-        given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows])
-    given = given.with_text()
-    old_prints, new_prints = _fingerprints(old.texts), _fingerprints(given.texts)
-    pins: dict[int, Label] = dict(zip(new_prints, given.labels, strict=True))
-    labels, roles = list(old.labels), list(old.roles)
-    for row, key in enumerate(old_prints):
-        if key in pins:
-            same = {*labels[row]} == {*pins[key]} if old.multilabel else labels[row] == pins[key]
-            labels[row], roles[row] = (
-                pins[key],
-                CONFIRMED.get(roles[row], roles[row]) if same else PINNED,
-            )
-    old = replace(old, labels=labels, roles=roles)
-    keys: Sequence[str | int] = given.ids if named else new_prints
-    held: set[str | int] = {*old.ids, *old_prints}
-    added = [
-        row for key, row in {key: row for row, key in enumerate(keys)}.items() if key not in held
-    ]
-    new = given.take(added)
-    ids = new.ids if named else _free_ids(ever_used, len(new))
-    labels = [pins[new_prints[row]] for row in added]
-    return old + replace(new, ids=ids, labels=labels, roles=[PINNED] * len(new))
+    kept, removed = _split(ledger.rows, set(remove))
+    given = in_form_of(kept.multilabel, given)
+    texts = kept.texts_by_id() if any(given.ids) else {}
+    rows = zip(given.ids, given.texts, strict=True)
+    given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows]).with_text()
+    kept_prints, given_prints = _fingerprints(kept.texts), _fingerprints(given.texts)
+    pins: dict[int, Label] = dict(zip(given_prints, given.labels, strict=True))
+    pinned, overruled = _pin(kept, kept_prints, pins)
+    added = _new_rows(given.ids, given_prints, held={*kept.ids, *kept_prints})
+    labels = [pins[given_prints[row]] for row in added]
+    ledger, new = ledger.naming(
+        replace(given.take(added), labels=labels, roles=[PINNED] * len(added))
+    )
+    return ledger.withdrawing(removed + overruled)._replace(rows=pinned + new)
 
 
-def unusable(given: Examples, old: Examples, named: bool) -> int:
+def _pin(rows: Examples, prints: list[int], pins: dict[int, Label]) -> tuple[Examples, Examples]:
+    """Also returns the rows that got another label, as they were."""
+    labels, roles, overruled = list(rows.labels), list(rows.roles), []
+    for row, key in enumerate(prints):
+        if key not in pins:
+            continue
+        if label_key(labels[row]) == label_key(pins[key]):
+            roles[row] = CONFIRMED.get(roles[row], roles[row])
+        else:
+            roles[row] = PINNED
+            overruled.append(row)
+        labels[row] = pins[key]
+    return replace(rows, labels=labels, roles=roles), rows.take(overruled)
+
+
+def _new_rows(ids: list[str], prints: list[int], held: set[str | int]) -> list[int]:
+    """A row is known by its id if it has one, and else by its text. Of repeats, the last counts."""
+    last: dict[str | int, int] = {ids[row] or key: row for row, key in enumerate(prints)}
+    return [row for key, row in last.items() if key not in held]
+
+
+def unusable(given: Examples, old: Examples) -> int:
     """The rows with no label, or with neither a text nor a known id."""
-    known = set(old.ids) if named else set()
+    known = set(old.ids) if any(given.ids) else set()
     rows = zip(given.ids, given.texts, given.labels, strict=True)
     return sum(label is None or not (text.strip() or name in known) for name, text, label in rows)
 
 
-def with_calibration(old: Examples, fresh: Examples, named: bool) -> Examples:
+def with_calibration(ledger: Ledger, fresh: Examples) -> Ledger:
     """`fresh` in place of any earlier calibration rows, so that an update can judge them again."""
-    old = old.where(~old.has_role(CALIBRATION))
+    old = ledger.rows.where(~ledger.rows.has_role(CALIBRATION))
     old = replace(old, roles=[PINNED if r == CONFIRMED[CALIBRATION] else r for r in old.roles])
-    usable = named and len({*old.ids, *fresh.ids}) == len(old) + len(fresh)
-    ids = fresh.ids if usable else _free_ids(old.ids, len(fresh), "calibration-")
-    return old + replace(fresh, ids=ids, roles=[CALIBRATION] * len(fresh))
+    own_ids = list(filter(None, fresh.ids))
+    if len({*old.ids, *own_ids}) < len(old) + len(own_ids):
+        fresh = fresh.with_ids([""] * len(fresh))
+    ledger, fresh = ledger.naming(fresh, "calibration-")
+    return ledger._replace(rows=old + replace(fresh, roles=[CALIBRATION] * len(fresh)))
 
 
 def in_form_of(multilabel: bool, given: Examples) -> Examples:
@@ -74,25 +87,21 @@ def in_form_of(multilabel: bool, given: Examples) -> Examples:
     return replace(given, labels=[labels[0] for labels in given.labels])
 
 
-def _free_ids(taken: Sequence[str], wanted: int, prefix: str = "") -> list[str]:
-    endings = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
-    last = max((int(end) for end in endings if end.isdecimal() and len(end) < 99), default=0)
-    return [f"{prefix}{number}" for number in range(last + 1, last + 1 + wanted)]
-
-
-def _without(examples: Examples, ids: set[str]) -> Examples:
+def _split(examples: Examples, ids: set[str]) -> tuple[Examples, Examples]:
+    """The rows that do not have these ids, and those that do."""
     if unknown := ids.difference(examples.ids):
         raise InputError(
             f"The model has no example with the id {min(unknown)!r}. "
             "`explain` and the examples file show the ids."
         )
-    return examples.where([name not in ids for name in examples.ids])
+    named = np.array([name in ids for name in examples.ids], np.bool_)
+    return examples.where(~named), examples.where(named)
 
 
 def _text_of(name: str, text: str, texts: dict[str, str]) -> str:
     """The text that a row with this id stands for. An id never overwrites another text."""
     known = texts.get(name)
-    if known is None and text.strip():
+    if name and known is None and text.strip():
         texts[name] = text
     if known is None or known == text:
         return text

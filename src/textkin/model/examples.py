@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Any
@@ -22,6 +22,7 @@ TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
 # Users pin the rows that a model gets wrong. If those just left the calibration, the promise
 # would rest on the easy rest. So a pin that only confirms a label is still judged.
 CONFIRMED = {TRAINING: "confirmed training", CALIBRATION: "confirmed calibration"}
+_ROW_ID = re.compile("row-([0-9]{1,18})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -47,17 +48,35 @@ class Examples:
     def given(
         cls, texts: Any, labels: Any, ids: Any = None, groups: Any = None, times: Any = None
     ) -> "Examples":
-        """Every row as the user gave it. A row without an id gets its number, from 1."""
+        """Every row as the user gave it. Without `ids`, each gets its number, from 1.
+
+        A row that lacks an id among rows that have one gets no bare number, which could be
+        taken for one of theirs.
+
+        >>> Examples.given(["a", "b", "c"], [0, 1, 0], ids=[3, 4, None]).ids
+        ['3', '4', 'row-3']
+        """
+        rows = cls.additions(texts, labels, ids, groups, times)
+        if ids is None:
+            return rows.with_ids(list(map(str, range(1, len(rows) + 1))))
+        if all(rows.ids):
+            return rows
+        numbered = enumerate(rows.ids, highest_number(rows.ids, _ROW_ID) + 1)
+        return rows.with_ids([name or f"row-{number}" for number, name in numbered])
+
+    @classmethod
+    def additions(
+        cls, texts: Any, labels: Any, ids: Any = None, groups: Any = None, times: Any = None
+    ) -> "Examples":
+        """Rows for an existing model, whose ledger will name those that have an empty id."""
         texts = list(as_texts(texts))
         labels = _as_long(texts, as_labels(labels), "labels")
         if list in map(type, labels):
             labels = [_as_list(label) for label in labels]
-        names = list(map(str, range(1, len(texts) + 1)))
+        names = [""] * len(texts)
         if ids is not None:
             ids = _as_long(texts, as_column(ids, "ids"), "ids")
-            names = [
-                f"row-{n}" if i in (None, "") else str(i) for n, i in zip(names, ids, strict=True)
-            ]
+            names = ["" if name is None else str(name) for name in ids]
         blank: list[Any] = [None] * len(texts)
         if groups is not None:
             groups = _as_long(texts, as_column(groups, "groups"), "groups")
@@ -72,6 +91,9 @@ class Examples:
 
     def texts_by_id(self) -> dict[str, str]:
         return dict(zip(self.ids, self.texts, strict=True))
+
+    def with_ids(self, ids: list[str]) -> "Examples":
+        return replace(self, ids=ids)
 
     def take(self, rows: Sequence[int]) -> "Examples":
         return Examples(*(list(map(column.__getitem__, rows)) for column in vars(self).values()))
@@ -127,6 +149,23 @@ def as_targets(labels: Sequence[Label], classes: Sequence[Label]) -> Sparse:
     except (KeyError, TypeError):
         rows = [[numbers[one] for one in _as_list(label) or ()] for label in labels]
         return Sparse.of_lists(rows, len(classes))
+
+
+def highest_number(ids: Sequence[str], pattern: re.Pattern[str]) -> int:
+    """The highest that `pattern` captures from a whole id, or 0."""
+    return max((int(match[1]) for match in map(pattern.fullmatch, ids) if match), default=0)
+
+
+def text_key(text: str) -> bytes:
+    """Equal for a text and its saved form, in which half a character has become "?"."""
+    return text.encode(errors="replace")
+
+
+def label_key(label: Label) -> tuple[str, ...]:
+    """Equal for labels that a file would give alike, such as 1, 1.0, "1" and ["1"]."""
+    labels = label if type(label) is list else [label]
+    whole = (int(one) if isinstance(one, float) and one.is_integer() else one for one in labels)
+    return tuple(sorted(map(str, whole)))
 
 
 def _as_list(label: Label) -> list[Label] | None:

@@ -20,11 +20,12 @@ from textkin.model import corrections, notes
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples, Label
 from textkin.model.explanation import Explanation, explain
+from textkin.model.ledger import Ledger
 from textkin.model.predictions import Predictions, answer, conclude
 from textkin.model.recalibration import recalibrate, retrain
 from textkin.model.source import Source
-from textkin.model.storage import saving
-from textkin.model.storage.examples_file import ExamplesFile
+from textkin.model.storage import loading, saving
+from textkin.model.storage.examples_file import Recipe
 from textkin.model.storage.model_file import FORMAT_VERSION
 from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
@@ -42,7 +43,7 @@ class Model:
     def __init__(
         self,
         trained: Trained,
-        examples: Examples | ExamplesFile | None,
+        examples: loading.Held,
         link: EncoderLink,
         remarks: Sequence[str] = (),
     ) -> None:
@@ -54,6 +55,11 @@ class Model:
         self.estimate: Evaluation | None = None
         """Its figures on held-out rows. It is not saved."""
         self._promises: dict[tuple[float, bool], Promise] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a loaded model has read of its texts stays out of its pickle."""
+        cached = ("examples", "_texts_by_id")
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     def __repr__(self) -> str:
         method, rows = self.trained.settings.method, len(self.trained.roster.fingerprints)
@@ -136,12 +142,16 @@ class Model:
 
         A label that the model does not know marks an off-topic row.
         """
-        given = Examples.given(texts, labels, ids)
+        given = Examples.additions(texts, labels, ids)
         fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
         trained, used = recalibrate(self.trained, self._encoder, fresh, n_jobs)
-        examples = self._examples
-        with suppress(ModelFileError):  # Without its examples, a model can still be calibrated.
-            examples = corrections.with_calibration(self.examples, used, ids is not None)
+        examples: loading.Held
+        try:
+            examples = corrections.with_calibration(loading.own_ledger(self._examples), used)
+        except loading.CutShortError:  # Rebuilding the model would drop the fresh rows.
+            raise
+        except ModelFileError:  # Without its examples, a model can still be calibrated.
+            examples = self._examples
         model = Model(trained, examples, self._encoder, notes.on_calibration(trained, fresh, used))
         model.skipped = len(given) - len(used)
         return model
@@ -158,23 +168,26 @@ class Model:
 
         Each given text is pinned: it gets its label from now on.
         """
-        given = Examples.given(
+        given = Examples.additions(
             () if texts is None else texts, () if labels is None else labels, ids
         )
         removed = as_column([remove] if isinstance(remove, str | int) else remove, "remove")
-        examples, recipe = saving.examples_to_update(self._examples, self.trained)
-        rows = corrections.correct(examples, given.labelled(), ids is not None, map(str, removed))
-        own = None if recipe.replaces else examples
-        link = self._encoder_for_update(recipe.settings, own)
-        training = retrain(rows, recipe.settings, recipe.source, link, n_jobs)
-        model = _model_of(training, rows, link)
-        model.skipped = corrections.unusable(given, examples, ids is not None)
-        rebuilt, pinned = recipe.replaces is not None, len(given) > model.skipped
+        old, newer = loading.read_ledger(self._examples)
+        settings, source = newer or Recipe(self.trained.settings, self.trained.source)
+        ledger = corrections.correct(old, given.labelled(), map(str, removed))
+        link = self._encoder_for_update(settings, None if newer else old.rows)
+        model = _model_of(retrain(ledger.rows, settings, source, link, n_jobs), ledger, link)
+        model.skipped = corrections.unusable(given, old.rows)
+        rebuilt, pinned = newer is not None, len(given) > model.skipped
         model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned)
         return model
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write `NAME.kin`, which is all that prediction needs, and `NAME.examples.parquet`."""
+        """Write `NAME.kin`, which is all that prediction needs, and `NAME.examples.parquet`.
+
+        Corrections and calibration rows that the replaced files have, and this model lacks, are
+        set aside in a file of their own. A warning names it.
+        """
         saving.save(self.trained, self._examples, Path(path))
 
     def without_examples(self) -> "Model":
@@ -197,8 +210,8 @@ class Model:
 
     @cached_property
     def examples(self) -> Examples:
-        """The rows behind this model. A loaded model reads them from their file at first use."""
-        return saving.own_examples(self._examples)
+        """The rows behind this model. A loaded model has those that its file held at loading."""
+        return loading.own_ledger(self._examples).rows
 
     def _encoder_for_update(self, settings: Settings, own: Examples | None) -> EncoderLink:
         """One that need not embed the model's `own` examples again."""
@@ -263,19 +276,20 @@ def train(
     given = Examples.given(texts, labels, ids, groups, times)
     examples = given.labelled().with_text()
     link = EncoderLink(settings.encoder)
-    model = _model_of(fit(examples, settings, source or Source(), link, n_jobs), examples, link)
+    ledger = Ledger(examples, numbered=ids is None, last_number=len(given))
+    model = _model_of(fit(examples, settings, source or Source(), link, n_jobs), ledger, link)
     model.skipped = len(given) - len(examples)
     return model
 
 
 def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Model:
     """Open a saved model. `encoder` says where its encoder is now, if it has one that moved."""
-    trained, examples = saving.load(Path(path))
+    trained, examples = loading.load(Path(path))
     return Model(trained, examples, trained.link_encoder(encoder))
 
 
-def _model_of(training: Training, examples: Examples, link: EncoderLink) -> Model:
-    model = Model(training.trained, examples, link.remembering({}), notes.on_training(training))
+def _model_of(training: Training, ledger: Ledger, link: EncoderLink) -> Model:
+    model = Model(training.trained, ledger, link.remembering({}), notes.on_training(training))
     if training.counted.any():
         result = conclude(
             training.trained, taken(training.outcome, training.counted), None, pins=False

@@ -105,7 +105,7 @@ def test_the_output_may_be_another_model_or_the_same_one(cli, tiny):
         ("clash.csv", "belongs to another text"),
         ("--remove 1 --remove 2", "only one class"),
         ("tiny.csv -o tiny.csv", "not the name of a model"),
-        ("-o tiny", "tiny.examples.parquet is also an input"),
+        ("tiny.examples.parquet", "tiny.examples.parquet is also an input"),
     ],
 )
 def test_bad_input_is_refused_and_harms_no_file(cli, tiny, write_csv, snapshot, arguments, cause):

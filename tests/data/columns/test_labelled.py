@@ -145,15 +145,15 @@ def test_too_many_classes_are_refused(table):
         read_labelled([table(text=["a"] * 10_002, label=list(range(5_001)) * 2)])
 
 
-def test_ids_are_used_only_when_named_so_and_unique(table):
+def test_ids_are_used_only_when_named_so_and_only_where_unique(table):
     def ids(choice=None, **column):
         path = table(text=TEXTS, label=LABELS, **column)
         return read_labelled([path], ColumnChoice(id=choice)).ids
 
     assert ids(ticket_id=["007", "8", "9", "10"]) == ["007", "8", "9", "10"]
     assert ids(customer_id=[1, 2, 3, 4]) is None
-    assert ids(id=[1, 1, 2, 3]) is None
-    assert len(set(ids(id=["1", "2", "", ""])) - {""}) == 4
+    assert ids(id=[1, 1, 2, 3]) == ["", "", "2", "3"]
+    assert ids(id=["1", "2", "", ""]) == ["1", "2", "", ""]
     with pytest.raises(InputError, match="'1' is repeated"):
         ids("id", id=[1, 1, 2, 3])
 

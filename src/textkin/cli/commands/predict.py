@@ -73,12 +73,12 @@ def predict(
     from textkin.batch import paths
     from textkin.batch.shard import Job, Shard
     from textkin.model.model import load
-    from textkin.model.storage.examples_file import examples_path
+    from textkin.model.storage.paths import find_examples
 
     thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
     columns = ColumnChoice(tuple(text or ()), label, id)
     job = Job(columns, reading.options(), precision, per_class, "jsonl" if json else None)
-    inputs, protected = paths.expand(data), [model_path, examples_path(model_path)]
+    inputs, protected = paths.expand(data), [model_path, find_examples(model_path)]
     several = len(data) > 1 or paths.is_pattern(data[0]) or cluster is not None
     target = None if output in (None, "-") else Path(str(output))
     to_folder = target is not None and paths.names_a_folder(str(output), several)

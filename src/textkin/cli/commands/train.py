@@ -61,7 +61,6 @@ def train(
     import textkin
     from textkin import progress
     from textkin.classifiers.settings import Settings
-    from textkin.cli import pins
     from textkin.model.source import Source
 
     settings = features.keywords()
@@ -86,7 +85,6 @@ def train(
             ),
             n_jobs=jobs,
         )
-    pins.set_aside(output, model)
     written = summary.save(model, output)
     if report and model.estimate:
         from textkin.study.report.page import write_report

@@ -40,28 +40,28 @@ def update(
     Each row of DATA is pinned: its text gets its label from now on. With no DATA and nothing
     to remove, the model is rebuilt from its examples.
     """
-    import textkin
     from textkin import progress
+    from textkin.model.storage.lock import lock_path
 
-    old = textkin.load(model_path, encoder)
-    output = files.checked_successor(model_path, output, data or [])
-    removed = list(dict.fromkeys(remove or ()))
-    rows = read_corrections(data, columns.choice(), reading.options(), old) if data else None
-    texts, labels, ids = (rows.texts, rows.labels, rows.ids) if rows else ([], [], None)
-    if rows and not any(label is not None for label in labels):
-        raise InputError(
-            f"The column '{rows.label_column}' has no labels. Fill it, or use --label."
-        )
-    progress.report("Training")
-    with abandonable():
-        model = old.update(texts, labels, ids, removed, jobs)
+    output, removed = output or model_path, list(dict.fromkeys(remove or ()))
+    with files.changing(model_path, output, encoder, data or []) as old:
+        rows = read_corrections(data, columns.choice(), reading.options(), old) if data else None
+        texts, labels, ids = (rows.texts, rows.labels, rows.ids) if rows else ([], [], None)
+        if rows and not any(label is not None for label in labels):
+            raise InputError(
+                f"The column '{rows.label_column}' has no labels. Fill it, or use --label."
+            )
+        progress.report("Training")
+        with abandonable(lock_path(output)):
+            model = old.update(texts, labels, ids, removed, jobs)
+        written = summary.save(model, output)
     counts = {
         "rows": model.describe()["rows"],
         "pinned": len(texts) - model.skipped,
         "removed": len(removed),
     }
     headline = _headline(counts, model)
-    summary.show(model, headline, counts, summary.save(model, output), as_json=as_json)
+    summary.show(model, headline, counts, written, as_json=as_json)
 
 
 def _headline(counts: dict[str, int], model: "Model") -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from hashlib import sha256
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -41,6 +40,7 @@ class Labelled:
     labels: list[Any]
     """A string, a list of strings or None; a known label keeps the type that it has."""
     ids: list[str] | None
+    """None if no row has one. An id that is missing or repeated is empty."""
     groups: list[str] | None
     times: list[float] | None
     text_columns: list[str]
@@ -77,6 +77,7 @@ def read_labelled(
         text_hint, label_hint = parts[0].text_columns, parts[0].label_column
     if not parts:
         raise InputError("No data was given. Name a file of labelled texts.")
+    parts = [replace(part, ids=part.ids or [""] * len(part.texts)) for part in parts]
     whole = parts[0]
     for name in ("texts", "labels", "ids", "groups", "times", "notes"):
         columns = [getattr(part, name) for part in parts]
@@ -166,15 +167,11 @@ def _with_checked_ids(data: Labelled, *, chosen: bool) -> Labelled:
     counts = Counter(filter(None, data.ids or ()))
     if data.ids is None or not counts:
         return replace(data, ids=None)
-    if len(counts) < counts.total():
-        fault = f"'{excerpt(counts.most_common(1)[0][0])}' is repeated"
-        if chosen:
-            raise InputError(f"Each row needs its own id, but {fault}. Mend it, or drop --id.")
-        return replace(data, ids=None, notes=[*data.notes, f"The ids are not used: {fault}."])
-    # New rows typed under a list of corrections have no id yet.
-    rows = enumerate(zip(data.ids, data.texts, strict=True))
-    return replace(data, ids=[id or _new_id(f"{row} {text}") for row, (id, text) in rows])
-
-
-def _new_id(seed: str) -> str:
-    return "row-" + sha256(seed.encode(errors="replace")).hexdigest()[:12]
+    if len(counts) == counts.total():
+        return data
+    fault = f"'{excerpt(counts.most_common(1)[0][0])}' is repeated"
+    if chosen:
+        raise InputError(f"Each row needs its own id, but {fault}. Mend it, or drop --id.")
+    ids = [id if counts[id] == 1 else "" for id in data.ids]
+    note = f"The id {fault}. Rows that share an id are treated as having none."
+    return replace(data, ids=ids, notes=[*data.notes, note])

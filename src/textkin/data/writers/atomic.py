@@ -2,17 +2,22 @@
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
 from textkin.errors import InputError, TextkinError
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield a temporary sibling of `path`, which takes its place if the block succeeds."""
+def replacing(path: str | Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary sibling of `path`, which takes its place if the block succeeds.
+
+    A new file that is made from another, `like`, gets its permissions and counts as its draft.
+    """
     path = Path(path)
     try:
         if path.is_dir():
@@ -21,9 +26,10 @@ def replacing(path: str | Path) -> Iterator[Path]:
             yield path  # A device or a pipe cannot be renamed over, and has nothing to lose.
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+        original = Path(os.path.realpath(like or path))
+        draft = target.with_name(f".{_draft_stem(original)}.{os.urandom(6).hex()}.tmp")
         try:
-            _create_like(draft, target)
+            _create_like(draft, original)
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -35,6 +41,28 @@ def replacing(path: str | Path) -> Iterator[Path]:
         raise
     except OSError as error:
         raise write_error(str(path), error) from error
+
+
+def clear_drafts(outputs: Iterable[Path]) -> None:
+    """Remove what `replacing` left of these outputs when its process was killed.
+
+    The caller must hold a lock on them, or it may remove the draft of a process that is alive.
+    """
+    stems: dict[Path, set[str]] = {}
+    for output in map(Path, map(os.path.realpath, outputs)):
+        stems.setdefault(output.parent, set()).add(_draft_stem(output))
+    for folder, own in stems.items():
+        for draft in folder.glob(".*.tmp"):
+            match = re.fullmatch(r"\.(.*)\.[0-9a-f]{12}\.tmp", draft.name, re.DOTALL)
+            if match and match[1] in own:
+                with suppress(OSError):
+                    draft.unlink()
+
+
+def _draft_stem(target: Path) -> str:
+    """Short enough for any file system, and different for each name."""
+    name = target.name
+    return name if len(name) <= 40 else name[:30] + sha256(os.fsencode(name)).hexdigest()[:11]
 
 
 def _create_like(draft: Path, target: Path) -> None:

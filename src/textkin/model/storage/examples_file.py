@@ -1,17 +1,20 @@
-"""The examples that lie beside a model, as plain Parquet."""
+"""The examples that lie beside a model, as plain Parquet with JSON in its metadata."""
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textkin.classifiers.settings import Settings
 from textkin.errors import InputError, ModelFileError
-from textkin.model.examples import Examples
+from textkin.model.examples import TRAINING, Examples
+from textkin.model.ledger import Ledger
 from textkin.model.source import Source
-from textkin.model.storage.codec import decode, encode
 
 _COLUMNS = ("id", "text", "label", "role", "group", "time")
+_METADATA_KEY = b"textkin"
 
 
 class Recipe(NamedTuple):
@@ -19,61 +22,82 @@ class Recipe(NamedTuple):
 
     settings: Settings
     source: Source
-    replaces: str | None  # The checksum of the examples that the model file named until then.
 
 
-class ExamplesFile(NamedTuple):
-    path: Path
-    checksum: str
+class ExamplesFile:
+    """The bytes that an examples file had when it was read. Nothing is parsed until it is used."""
 
-    def read(self) -> tuple[Examples, Recipe | None]:
-        """The examples. If they are newer than the model, also the recipe that they came with."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
+    def __init__(self, path: Path) -> None:
+        self.path = path
         try:
-            content = self.path.read_bytes()
+            self.content = path.read_bytes()
         except OSError as error:
             raise ModelFileError(
-                f"Cannot read the examples {self.path}: {error.strerror}. "
+                f"Cannot read the examples {path}: {error.strerror}. "
                 "Put the file that was saved with the model beside it."
             ) from error
-        is_own = hashlib.sha256(content).hexdigest() == self.checksum
-        try:
-            file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-            recipe = decode(Recipe, json.loads(file.metadata.metadata[b"textkin"]), "recipe", {})
-            if is_own or recipe.replaces == self.checksum:
-                table = file.read(use_threads=False)
-                examples = Examples(*(table[name].to_pylist() for name in _COLUMNS))
-                return examples, None if is_own else recipe
-        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
-            pass
-        raise ModelFileError(
+
+    def checksum(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    def replaces(self) -> str | None:
+        """The checksum that the model file named while this file was being written."""
+        with self._opened() as (_, saved):
+            return saved["replaces"] and str(saved["replaces"])
+
+    def last_number(self) -> int:
+        with self._opened() as (_, saved):
+            return int(saved.get("last_number", 0))
+
+    def recipe(self) -> Recipe:
+        with self._opened() as (_, saved):
+            return Recipe(Settings.from_json(saved["settings"]), Source.from_json(saved["source"]))
+
+    def ledger(self) -> Ledger:
+        with self._opened() as (file, saved):
+            rows = _as_examples(file.read(use_threads=False))
+            numbered = bool(saved["numbered"]) if "numbered" in saved else _are_row_numbers(rows)
+            tombstones = frozenset(map(str, saved.get("tombstones", ())))
+            return Ledger(rows, numbered, self.last_number(), self.checksum(), tombstones)
+
+    def added_rows(self) -> Examples:
+        """Those that came after training. If there are none, the texts are left unread."""
+        with self._opened() as (file, _):
+            roles = file.read(["role"], use_threads=False)["role"].to_pylist()
+            added = [row for row, role in enumerate(roles) if role != TRAINING]
+            if not added:
+                return Examples.given([], [])
+            return _as_examples(file.read(use_threads=False).take(added))
+
+    def refusal(self) -> ModelFileError:
+        return ModelFileError(
             f"{self.path} is damaged, edited or another model's. "
             "Restore the file that was saved with the model, or train a new model on this one."
         )
 
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
 
-def examples_path(model: Path) -> Path:
-    """
-    >>> examples_path(Path("tickets.kin")).name, examples_path(Path("tickets.v2")).name
-    ('tickets.examples.parquet', 'tickets.v2.examples.parquet')
-    """
-    return model.with_name(model.name.removesuffix(".kin") + ".examples.parquet")
-
-
-def read_roles(path: Path) -> set[str]:
-    """Those that the file's rows have, if it can be read. The texts are left unread."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        return set(pq.ParquetFile(path).read(["role"])["role"].unique().to_pylist())
-    except (pa.ArrowException, OSError, KeyError):
-        return set()
+        try:
+            file = pq.ParquetFile(pa.BufferReader(self.content), page_checksum_verification=True)
+            yield file, dict(json.loads(file.metadata.metadata[_METADATA_KEY]))
+        except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
+            raise self.refusal() from error
 
 
-def write_examples(examples: Examples, recipe: Recipe, path: Path) -> str:
+def _as_examples(table: Any) -> Examples:
+    return Examples(*(table[name].to_pylist() for name in _COLUMNS))
+
+
+def _are_row_numbers(rows: Examples) -> bool:
+    """Version 0.2.0 did not record whose the ids are."""
+    ids = [name for name in rows.ids if not name.startswith("calibration-")]
+    return all(name == str(number) for number, name in enumerate(ids, 1))
+
+
+def write_examples(ledger: Ledger, recipe: Recipe, replaces: str | None, path: Path) -> str:
     """Returns the file's checksum."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -81,13 +105,20 @@ def write_examples(examples: Examples, recipe: Recipe, path: Path) -> str:
     text = pa.large_string()
     types: tuple[Any, ...] = (text, text, None, text, text, pa.float64())
     try:
-        columns = [_column(*pair) for pair in zip(vars(examples).values(), types, strict=True)]
+        columns = [_column(*pair) for pair in zip(vars(ledger.rows).values(), types, strict=True)]
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(
             f"The labels cannot be saved ({error}). Convert them with str()."
         ) from None
-    metadata = {"textkin": json.dumps(encode(recipe, "recipe", {}))}
-    table = pa.Table.from_arrays(columns, _COLUMNS, metadata=metadata)
+    saved = {
+        "settings": recipe.settings.as_json(),
+        "source": recipe.source.as_json(),
+        "replaces": replaces,
+        "numbered": ledger.numbered,
+        "last_number": ledger.last_number,
+        "tombstones": sorted(ledger.tombstones),
+    }
+    table = pa.Table.from_arrays(columns, _COLUMNS, metadata={_METADATA_KEY: json.dumps(saved)})
     pq.write_table(
         table, path, compression="zstd", write_page_checksum=True, write_statistics=False
     )

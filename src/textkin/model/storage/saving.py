@@ -1,61 +1,75 @@
-"""Keeps a model's two files in step."""
+"""The one function that writes a model, and so the one that replaces another."""
 
+import os
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
 from textkin.data.writers.atomic import replacing
 from textkin.errors import ModelFileError
-from textkin.model.examples import Examples
-from textkin.model.storage.examples_file import ExamplesFile, Recipe, examples_path, write_examples
+from textkin.model.storage.examples_file import ExamplesFile, Recipe, write_examples
+from textkin.model.storage.loading import Held, StoredExamples, read_ledger
+from textkin.model.storage.lock import locked
 from textkin.model.storage.model_file import (
     Saved,
     read_examples_checksum,
-    read_model,
     refuse_foreign,
     write_model,
 )
+from textkin.model.storage.paths import examples_path, former_examples_path, is_device
+from textkin.model.storage.set_aside import set_aside
 from textkin.model.trained import Trained
 
-Held = Examples | ExamplesFile | None
 
-
-def save(trained: Trained, examples: Held, path: Path) -> None:
-    """Both files are written in full before either is renamed, and the examples go first."""
+def save(trained: Trained, held: Held, path: Path) -> None:
+    """Warns of each file in which it set aside rows of the model that it replaced."""
     refuse_foreign(path)
-    checksum = examples.checksum if isinstance(examples, ExamplesFile) else None
-    rows = None
+    with locked(path), replacing(path) as model_draft:
+        messages = _write(trained, held, path, model_draft)
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
+def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> list[str]:
+    """Everything is written in full before anything is replaced, and the examples go first."""
+    checksum = held.checksum if isinstance(held, StoredExamples) else None
+    if is_device(path):
+        write_model(Saved(trained, checksum), model_draft)
+        return []
+    _separate_shared_examples(path)
+    place = examples_path(path)
+    try:
+        ledger, newer = read_ledger(held)
+    except ModelFileError:  # The examples that are there stay, but must not pass for newer ones.
+        with suppress(ModelFileError):
+            checksum = None if ExamplesFile(place).replaces() == checksum else checksum
+        write_model(Saved(trained, checksum), model_draft)
+        return []
+    old = ExamplesFile(place) if place.is_file() and place.stat().st_size else None
+    if old:
+        with suppress(ModelFileError):  # After a rollback, the ids given meanwhile stay used.
+            ledger = ledger._replace(last_number=max(ledger.last_number, old.last_number()))
+    with replacing(place) as examples_draft:
+        if newer:  # The pair is copied as it was found, for `update` to rebuild.
+            write_examples(ledger, newer, checksum, examples_draft)
+        else:
+            recipe = Recipe(trained.settings, trained.source)
+            checksum = write_examples(ledger, recipe, read_examples_checksum(path), examples_draft)
+        write_model(Saved(trained, checksum), model_draft)
+        return set_aside(old, ledger, path) if old else []
+
+
+def _separate_shared_examples(path: Path) -> None:
+    """Give a model that 0.2.0 saved as `x` its own examples file, before `x` or `x.kin` changes."""
+    bare = path.parent / path.name.removesuffix(".kin")
+    shared, own = former_examples_path(bare), examples_path(bare)
+    if not (bare.is_file() and shared.is_file()) or own.exists():
+        return
+    file, checksum = ExamplesFile(shared), read_examples_checksum(bare)
     with suppress(ModelFileError):
-        rows = own_examples(examples)
-    with replacing(path) as model_draft:
-        if rows is None or model_draft == path:  # A device such as /dev/null has no sibling.
-            write_model(Saved(trained, checksum), model_draft)
+        if checksum is None or checksum not in (file.checksum(), file.replaces()):
             return
-        with replacing(examples_path(path)) as examples_draft:
-            recipe = Recipe(trained.settings, trained.source, read_examples_checksum(path))
-            checksum = write_examples(rows, recipe, examples_draft)
-            write_model(Saved(trained, checksum), model_draft)
-
-
-def load(path: Path) -> tuple[Trained, ExamplesFile | None]:
-    trained, checksum = read_model(path)
-    return trained, ExamplesFile(examples_path(path.absolute()), checksum) if checksum else None
-
-
-def own_examples(examples: Held) -> Examples:
-    """Exactly those that the model was made from."""
-    rows, newer = _read(examples)
-    if newer:
-        raise ModelFileError("The examples are newer than the model. Run `update` to rebuild it.")
-    return rows
-
-
-def examples_to_update(examples: Held, trained: Trained) -> tuple[Examples, Recipe]:
-    """The model's own, or those of a save that was cut short, whose recipe has `replaces` set."""
-    rows, newer = _read(examples)
-    return rows, newer or Recipe(trained.settings, trained.source, None)
-
-
-def _read(examples: Held) -> tuple[Examples, Recipe | None]:
-    if examples is None:
-        raise ModelFileError("This model was kept without its examples. Train a new one instead.")
-    return examples.read() if isinstance(examples, ExamplesFile) else (examples, None)
+        with replacing(own, like=shared) as draft:
+            draft.write_bytes(file.content)
+        if not os.path.exists(f"{bare}.kin"):
+            shared.unlink()
