@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from textkin.data.columns.times import parse_times
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
 from textkin.errors import InputError
@@ -82,7 +82,7 @@ class Examples:
             groups = _as_long(texts, as_column(groups, "groups"), "groups")
             groups = [None if group in (None, "") else str(group) for group in groups]
         if times is not None:
-            times = list(map(_as_time, _as_long(texts, as_column(times, "times"), "times")))
+            times = parse_times(_as_long(texts, as_column(times, "times"), "times"), "times")
         return cls(names, texts, labels, [TRAINING] * len(texts), groups or blank, times or blank)
 
     @property
@@ -179,17 +179,3 @@ def _as_long(texts: list[str], column: list[Any], name: str) -> list[Any]:
             f"There are {len(texts):,} texts and {len(column):,} {name}. Give one for each text."
         )
     return column
-
-
-def _as_time(value: Any) -> float | None:
-    if value is None or value == "":
-        return None
-    if isinstance(value, Real):
-        return float(value)
-    try:
-        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"{value!r} is not a time. Give numbers, dates or ISO strings such as 2026-03-31."
-        ) from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

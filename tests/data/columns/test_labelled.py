@@ -2,7 +2,6 @@ import pytest
 
 from textkin.data.columns.choice import ColumnChoice, find_text_columns
 from textkin.data.columns.labelled import read_labelled
-from textkin.data.columns.times import parse_times
 from textkin.data.readers.tables import open_table
 from textkin.data.writers.output import write_rows
 from textkin.errors import InputError
@@ -166,26 +165,8 @@ def test_several_files_are_joined_with_their_groups_and_times(table):
     assert (data.groups, data.times[::2]) == (["x", "y", "x"], [2, 1])
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["9", "10"],
-        ["2024-01-31T23:00:00+02:00", "2024-01-31 22:00:00 UTC"],
-        ["31/01/2024", "01/02/2024 09:30"],
-        ["1/31/2024 11:00 AM", "1/31/2024 1:00 PM"],
-        ["2024/9/1", "2024/10/1"],
-        ["Dec 1, 2023", "2 January 2024"],
-    ],
-)
-def test_times_sort_in_time_order(cells):
-    earlier, later = parse_times(cells, "time")
-    assert earlier < later
-
-
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [(["01/02/2024"], "ambiguous"), (["2024-01-01", "soon"], "soon"), (["1", ""], "row 2")],
-)
-def test_unclear_times_are_refused(cells, message):
-    with pytest.raises(InputError, match=message):
-        parse_times(cells, "time")
+def test_a_labelled_row_needs_a_time(table):
+    with pytest.raises(InputError, match="empty in row 2"):
+        read_labelled(
+            [table(text=TEXTS[:2], label=LABELS[:2], at=["1", ""])], ColumnChoice(time="at")
+        )

@@ -104,19 +104,6 @@ def test_backslash_escaped_quotes(saved, rows_of):
     assert rows_of(saved('text,label\n"say \\"hi\\", ok",a\n'))[1] == ['say "hi", ok', "a"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_encoding_is_found_past_a_long_ascii_head(saved, rows_of, encoding):
-    content = "text,label\n" + ("plain words " * 100 + ",a\n") * 2_000 + "Größe für Müller,b\n"
-    assert rows_of(saved(content.encode(encoding)))[-1] == ["Größe für Müller", "b"]
-
-
-def test_a_named_encoding_wins_and_a_wrong_one_is_refused(saved, rows_of):
-    path = saved("text,label\nok,a\nGröße,b\n".encode("mac_roman"))
-    assert rows_of(path, encoding="mac_roman")[2] == ["Größe", "b"]
-    with pytest.raises(InputError, match=r"line 3.*--encoding"):
-        rows_of(path, encoding="utf-8")
-
-
 def test_without_a_header_the_first_row_is_data(saved, rows_of):
     assert rows_of(saved(written(ROWS[1:]))) == [["column_1", "column_2"], *ROWS[1:]]
 

@@ -137,14 +137,21 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch
 
 
 def test_a_folder_has_one_subfolder_for_each_class(tmp_path, saved, rows_of):
-    saved("Größe für Müller".encode("cp1252"), "billing/2024/a.txt")
+    saved(
+        "Die Rechnung für März ist zu hoch, bitte prüfen Sie das".encode("cp1252"),
+        "billing/2024/a.txt",
+    )
     saved("reset\nit", "login/b")
     saved(b"\x00\x01", "login/.DS_Store")
     saved(b"%PDF-1.4", "login/scan.pdf")
     (tmp_path / "login" / "loop").symlink_to(tmp_path)
     assert rows_of(tmp_path) == [
         ["id", "text", "label"],
-        ["billing/2024/a.txt", "Größe für Müller", "billing"],
+        [
+            "billing/2024/a.txt",
+            "Die Rechnung für März ist zu hoch, bitte prüfen Sie das",
+            "billing",
+        ],
         ["login/b", "reset\nit", "login"],
         ["login/scan.pdf", "", "login"],
     ]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,7 @@ class Labelled:
     ids: list[str] | None
     """None if no row has one. An id that is missing or repeated is empty."""
     groups: list[str] | None
-    times: list[float] | None
+    times: list[float | None] | None
     text_columns: list[str]
     label_column: str
     id_column: str | None
@@ -133,23 +132,28 @@ def _read_table(
     if label in cells:  # Files joined end to end repeat their header, which is no class.
         header = ("\n".join(text_columns), label)
         cells = [None if row == header else row[1] for row in zip(texts, cells, strict=True)]
-    times = strings(time)
-    if times:
-        # An unlabelled row, such as a line of totals, needs no time of its own.
-        labelled = [cell not in (None, "") for cell in cells]
-        stand_in = next(compress(times, labelled), "0")
-        times = [cell if has else stand_in for cell, has in zip(times, labelled, strict=True)]
     return Labelled(
         texts=texts,
         labels=cells,
         ids=strings(id_column),
         groups=strings(group),
-        times=parse_times(times, f"Column '{time}' of {table.name}") if times else None,
+        times=_times(strings(time), cells, f"Column '{time}' of {table.name}"),
         text_columns=text_columns,
         label_column=label,
         id_column=id_column,
         notes=table.notes,
     )
+
+
+def _times(cells: list[str] | None, labels: list[Any], where: str) -> list[float | None] | None:
+    """An unlabelled row, such as a line of totals, needs no time."""
+    if cells is None:
+        return None
+    rows = zip(cells, labels, strict=True)
+    needed = [None if label in (None, "") else cell for cell, label in rows]
+    if "" in needed:
+        raise InputError(f"{where} is empty in row {needed.index('') + 1:,}. Give each row a time.")
+    return parse_times(needed, where)
 
 
 class _SpreadSample(dict[str, list[str]]):

@@ -8,9 +8,9 @@ from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.display import excerpt, listed
 from textkin.data.formats import FORMAT_OF_SUFFIX
+from textkin.data.readers.encodings import NotTextError
 from textkin.data.readers.source import (
     BLOCK_BYTES,
-    NotTextError,
     Source,
     without_compression_suffix,
 )

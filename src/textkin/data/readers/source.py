@@ -13,21 +13,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from textkin.data import limits
+from textkin.data.readers.encodings import checked_encoding, detect_encoding, is_ascii_text
 from textkin.errors import InputError
 
 BLOCK_BYTES = 1 << 20
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 _COMPRESSION_MAGIC = {rb"\x1f\x8b\x08": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
-_JAPANESE_ESCAPE = b"\x1b$B"
-_TELLING_BYTE = re.compile(rb"[\x80-\xff]|\x1b\$B")
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|\x1b(?![$(])")
 _MAX_BLOCK_LINES = 32_768
-_EVIDENCE_BYTES = 100_000
-
-
-class NotTextError(InputError):
-    """The bytes are not text in any encoding."""
 
 
 def without_compression_suffix(path: Path) -> Path:
@@ -99,15 +92,15 @@ class Source:
             raise InputError(f"Cannot read {self.name}: {cause}.") from error
 
     def text(self) -> Iterator[str]:
-        """Decoded blocks. ASCII reads alike in every encoding, so the choice waits for more."""
+        """Decoded blocks. The encoding is detected at the first block that is not plain ASCII."""
         blocks, line = self.blocks(), 1
         for block in blocks if self.encoding is None else ():
-            if block.isascii() and _is_bytewise(block) and _JAPANESE_ESCAPE not in block:
+            if is_ascii_text(block):
                 line += block.count(b"\n")
                 yield block.decode("ascii")
                 continue
             ahead = [block, *islice(blocks, 1)]
-            self.encoding = detect_encoding(b"".join(ahead), self.name)
+            self.encoding = detect_encoding(b"".join(ahead), self.name, line)
             if not self.encoding.startswith("utf"):
                 self.notes.append(f"Read {self.name} as {self.encoding}; --encoding overrides it.")
             blocks = chain(ahead, blocks)
@@ -164,40 +157,3 @@ class _CountingReader:
 
     def seekable(self) -> bool:
         return False
-
-
-def checked_encoding(encoding: str) -> str:
-    try:
-        "a".encode(encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
-    return codecs.lookup(encoding).name
-
-
-def _is_bytewise(data: bytes) -> bool:
-    """Whether a byte 10 is a line end, as it need not be in UTF-16 or in a binary file."""
-    head = data[:4096]
-    controls = len(_CONTROL_BYTE.findall(head.replace(b"\x1b", b"")))
-    return head[:2] not in (b"\xff\xfe", b"\xfe\xff") and controls <= max(8, len(head) / 20)
-
-
-def detect_encoding(data: bytes, name: str) -> str:
-    """Ask chardet, showing it the lines that are more than ASCII."""
-    import chardet
-
-    if _is_bytewise(data):
-        data = b"\n".join(islice(filter(_TELLING_BYTE.search, data.split(b"\n")), 2_000))
-        data = _CONTROL_BYTE.sub(b"", data)  # A few colour codes must not pass for binary.
-        first = _TELLING_BYTE.search(data)
-        data = data[max(0, first.start() - 1000) if first else 0 :]
-    found = chardet.detect(
-        data,
-        max_bytes=_EVIDENCE_BYTES,
-        prefer_superset=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-    )["encoding"]
-    if found is None:
-        raise NotTextError(
-            f"{name} does not look like text. Save it as CSV, or name its encoding with --encoding."
-        )
-    return codecs.lookup(found).name
