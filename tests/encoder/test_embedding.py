@@ -142,7 +142,7 @@ def test_progress_counts_batches_and_an_interrupt_gets_through(tiny, texts):
 
 def test_identity_covers_what_shapes_the_vectors_and_nothing_else(tmp_path, make_tiny, tiny):
     def identity(folder):
-        return Encoder.open(folder).identity
+        return Encoder.open(folder).identity.digest
 
     first, copy = identity(tiny.folder), shutil.copytree(tiny.folder, tmp_path / "copy")
     (copy / "onnx" / "model.onnx").rename(copy / "model.onnx")
@@ -163,8 +163,8 @@ def test_weights_may_lie_beside_the_graph(tmp_path, make_tiny):
 def test_a_name_and_its_folder_are_one_encoder(publish):
     folder = publish(1).folder
     named = Encoder.open("own/tiny")
-    assert (named.identity, named.address) == (
-        Encoder.open(folder).identity,
+    assert (named.identity.digest, named.address) == (
+        Encoder.open(folder).identity.digest,
         f"own/tiny@{'1' * 40}",
     )
 

@@ -6,6 +6,7 @@ import pytest
 import textkin
 from textkin.encoder.embedding import Encoder
 from textkin.encoder.files import Files
+from textkin.encoder.usage import Usage, intended_usage
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 
@@ -42,7 +43,13 @@ def test_once_cached_it_opens_without_a_request(encoder, monkeypatch):
     for request in ("repo_info", "list_repo_tree"):
         monkeypatch.setattr(HfApi, request, lambda *_, **__: pytest.fail("asked the Hub"))
     named = Encoder.open(NAME)
-    assert named.identity == Encoder.open(named.address).identity == encoder.identity
+    assert named.identity == Encoder.open(named.address).identity
+    assert named.identity.digest == encoder.identity.digest
+
+
+def test_its_original_is_found_and_agrees_with_what_format_1_assumed(files):
+    assert files.original_name() == "sentence-transformers/all-MiniLM-L6-v2"
+    assert intended_usage(files) == (Usage.read(files), None)
 
 
 @pytest.mark.usefixtures("files")

@@ -7,6 +7,7 @@ share a batch, so nothing is padded, and each batch runs on one thread.
 import hashlib
 import json
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,9 @@ from typing import Any
 import numpy as np
 
 from textkin import progress
-from textkin.encoder.files import Files, Usage
+from textkin.encoder.files import Files
+from textkin.encoder.identity import Identity
+from textkin.encoder.usage import Usage, intended_usage
 from textkin.errors import InputError, MissingExtraError, TextkinError
 from textkin.kernels.arrays import Floats, Ints
 from textkin.kernels.threads import run_ranges, run_tasks
@@ -41,17 +44,14 @@ _POOLINGS: Mapping[str, Callable[[Floats], Any]] = {
 class Encoder:
     """Turns texts into unit vectors. It may be shared between threads, and outlives a fork."""
 
-    identity: str
-    """A hash of the weights, the tokenizer and their usage, wherever the files lie."""
-
-    def __init__(self, files: Files) -> None:
-        self.address, self._usage = files.address, Usage.read(files)
+    def __init__(self, files: Files, usage: Usage) -> None:
+        self.address, self._usage = files.address, usage
         tokenizer = (files.folder / "tokenizer.json").read_bytes()
         paths = sorted(files.graph.parent.glob(f"{files.graph.name}*"))
         graph = {path.name: path.read_bytes() for path in paths}
         parts = [json.dumps(self._usage).encode(), tokenizer, *graph.values()]
         digests = b"".join(hashlib.sha256(part).digest() for part in parts)
-        self.identity = hashlib.sha256(digests).hexdigest()
+        self.identity = Identity(hashlib.sha256(digests).hexdigest(), files.address, usage)
 
         self._tokenizer = _make_tokenizer(tokenizer, self._usage)
         self._session = _make_session(graph.pop(files.graph.name), graph)
@@ -61,14 +61,23 @@ class Encoder:
         self._batches_safely: bool | None = None
 
     @classmethod
-    def open(cls, name: str | os.PathLike[str]) -> "Encoder":
-        """`name` is a folder, or a Hugging Face model as OWNER/NAME or OWNER/NAME@REVISION."""
+    def open(cls, name: str | os.PathLike[str], saved: Identity | None = None) -> "Encoder":
+        """`name` is a folder, or a Hugging Face model as OWNER/NAME or OWNER/NAME@REVISION.
+
+        Given what a model `saved`, it is used as it was then, and no original is looked up.
+        """
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
             raise MissingExtraError.of("An encoder", "encoder")
         files = Files.find(os.fspath(name))
         progress.report("Opening the encoder")
         with _blaming(files.address):
-            return cls(files)
+            if saved:
+                return cls(files, saved.usage or Usage.read(files))
+            usage, warning = intended_usage(files)
+            encoder = cls(files, usage)
+        if warning and encoder._output != _POOLED:
+            warnings.warn(warning, stacklevel=2)
+        return encoder
 
     def embed(self, texts: Sequence[str], n_jobs: int | None = None) -> Floats:
         """Texts by `width`."""

@@ -1,8 +1,9 @@
-"""Finds a sentence encoder's files, and reads how its makers meant it to be used."""
+"""Finds a sentence encoder's files, in a folder or on the Hugging Face Hub."""
 
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,27 +13,20 @@ from textkin.errors import InputError
 _EXAMPLE = "Xenova/all-MiniLM-L6-v2"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
-_NEEDED = [
-    *(f"{graph}*" for graph in _GRAPHS),  # Large weights lie beside it, as in model.onnx_data.
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "config.json",
+_USAGE_FILES = [
     "modules.json",
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
     "*Pooling/config.json",
 ]
-# ONNX copies often drop the limit that the original was published with. Few small encoders
-# were taught on longer texts than this, and attention costs the square of the length.
-_USUAL_TOKENS = 256
-_POOLING_FLAGS = {
-    "pooling_mode_cls_token": "cls",
-    "pooling_mode_max_tokens": "max",
-    "pooling_mode_mean_tokens": "mean",
-    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "pooling_mode_weightedmean_tokens": "weightedmean",
-    "pooling_mode_lasttoken": "lasttoken",
-}
+_NEEDED = [
+    *(f"{graph}*" for graph in _GRAPHS),  # Large weights lie beside it, as in model.onnx_data.
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "config.json",
+    *_USAGE_FILES,
+]
+_NOT_COPIES = ("adapter", "finetune", "merge")  # Values of a model card's base_model_relation.
 
 
 class Files(NamedTuple):
@@ -45,7 +39,7 @@ class Files(NamedTuple):
         """A folder of that name if there is one, and otherwise a model of the Hugging Face Hub."""
         address = address_of(name)
         if hub_name := _HUB_NAME.fullmatch(address):
-            folder = _snapshot(*hub_name.groups())
+            folder = _snapshot(hub_name[1], hub_name[2], _NEEDED)
             address = f"{hub_name[1]}@{folder.name}"
         elif name and os.path.isdir(address):
             folder = Path(address)
@@ -62,9 +56,43 @@ class Files(NamedTuple):
             )
         return cls(folder, graph, address)
 
-    def read_json(self, path: str) -> Any:
-        file = self.folder / path
-        return json.loads(file.read_bytes()) if file.is_file() else {}
+    def read_json(self, path: str, original: Path | None = None) -> Any:
+        """A file that is not here is sought in the folder `original`. If absent, it is empty."""
+        for folder in filter(None, [self.folder, original]):
+            if (folder / path).is_file():
+                return json.loads((folder / path).read_bytes())
+        return {}
+
+    def original_name(self) -> str | None:
+        """The Hugging Face model that this is a copy of, by its model card or else its export."""
+        card = self._read_card()
+        if card.get("base_model_relation") in _NOT_COPIES:
+            return None
+        named = card.get("base_model") or self.read_json("config.json").get("_name_or_path")
+        name, *others = named if isinstance(named, list) else [named]
+        return name if isinstance(name, str) and _HUB_NAME.fullmatch(name) and not others else None
+
+    def _read_card(self) -> dict[str, Any]:
+        # The card is fetched apart from the rest, so that an encoder opens offline without it.
+        if hub_name := _HUB_NAME.fullmatch(self.address):
+            with suppress(InputError):
+                _snapshot(hub_name[1], hub_name[2], ["README.md"])
+        if not (self.folder / "README.md").is_file():
+            return {}
+        try:
+            return dict(_hub().metadata_load(self.folder / "README.md") or {})
+        except Exception:  # Whatever the YAML parser makes of a malformed card, it names nothing.
+            return {}
+
+
+def fetch_usage_files(name: str) -> Path | None:
+    """A folder with a Hugging Face model's settings but not its weights, if it is within reach."""
+    repository, _, revision = name.partition("@")
+    try:
+        # config.json makes the folder exist for a model that has none of the others.
+        return _snapshot(repository, revision or None, [*_USAGE_FILES, "config.json"])
+    except InputError:
+        return None
 
 
 def address_of(name: str) -> str:
@@ -74,22 +102,28 @@ def address_of(name: str) -> str:
     return os.path.abspath(os.path.expanduser(name))
 
 
-def _snapshot(repository: str, revision: str | None) -> Path:
+def _hub() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # It is read once, at the import.
+    import huggingface_hub.errors
+
+    return huggingface_hub
+
+
+def _snapshot(repository: str, revision: str | None, patterns: list[str]) -> Path:
     """The cached files if they are known to be whole, with no request made. Else a download."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
+    hub = _hub()
 
     def fetch(offline: bool) -> Path:
         return Path(
-            snapshot_download(
-                repository, revision=revision, allow_patterns=_NEEDED, local_files_only=offline
+            hub.snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, local_files_only=offline
             )
         )
 
     try:
-        get_cached_repo_tree(repository, revision=revision)
+        hub.get_cached_repo_tree(repository, revision=revision)
         return fetch(offline=True)
-    except (errors.CachedRepoTreeNotFoundError, errors.HFValidationError, OSError):
+    except (hub.errors.CachedRepoTreeNotFoundError, hub.errors.HFValidationError, OSError):
         progress.report("Fetching the encoder")
     try:
         return fetch(offline=False)
@@ -99,46 +133,3 @@ def _snapshot(repository: str, revision: str | None) -> Path:
             f"({type(error).__name__}). Check the name and the connection, or run "
             f"`hf download {repository} --local-dir FOLDER` elsewhere and give that folder."
         ) from error
-
-
-class Usage(NamedTuple):
-    """What the files of sentence-transformers say, or where they are silent, what is usual."""
-
-    prompt: str
-    lower_case: bool
-    max_tokens: int
-    keep_end: bool  # Of a text that is too long.
-    pooling: tuple[str, ...]  # Several are set side by side.
-    other_steps: tuple[str, ...]  # Only a graph that does its own pooling can hold these.
-
-    @classmethod
-    def read(cls, files: Files) -> "Usage":
-        modules = {
-            module["type"].rpartition(".")[2]: module["path"]
-            for module in files.read_json("modules.json")
-        }
-        reading = files.read_json("sentence_bert_config.json")
-        tokenizer = files.read_json("tokenizer_config.json")
-        pooling = files.read_json(f"{modules.get('Pooling', '1_Pooling')}/config.json")
-        if "Pooling" in modules and not pooling:
-            raise FileNotFoundError(f"{modules['Pooling']}/config.json is missing")
-        general = files.read_json("config_sentence_transformers.json")
-        prompt_name = general.get("default_prompt_name")
-        prompt = general["prompts"][prompt_name] if prompt_name else ""
-
-        steps = [step for step in modules if step not in ("Transformer", "Pooling", "Normalize")]
-        if prompt and not pooling.get("include_prompt", True):
-            steps.append("pooling without the prompt")
-        modes = pooling.get("pooling_mode") or [
-            mode for flag, mode in _POOLING_FLAGS.items() if pooling.get(flag)
-        ]
-        positions = files.read_json("config.json").get("max_position_embeddings")
-        limits = [tokenizer.get("model_max_length"), positions, _USUAL_TOKENS]
-        return cls(
-            prompt,
-            bool(reading.get("do_lower_case")),
-            int(reading.get("max_seq_length") or min(n for n in limits if n and n > 0)),
-            tokenizer.get("truncation_side") == "left",
-            (modes,) if isinstance(modes, str) else tuple(modes or ["mean"]),
-            tuple(steps),
-        )

@@ -10,6 +10,7 @@ import numpy as np
 
 from textkin.encoder.embedding import Encoder
 from textkin.encoder.files import address_of
+from textkin.encoder.identity import Identity
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats
 
@@ -17,8 +18,8 @@ from textkin.kernels.arrays import Floats
 class EncoderLink:
     """Opens the encoder at first use, and refuses any but the one that `identity` names.
 
-    An identity is the encoder's hash, a space, and where it was last found: an absolute folder
-    or a Hugging Face name with its commit. It is looked for there first, and then under `name`.
+    `identity` is an `Identity` as text. The encoder is looked for where it was last found, and
+    then under `name`.
     """
 
     def __init__(self, name: str | None, identity: str | None = None, width: int = 0) -> None:
@@ -34,7 +35,8 @@ class EncoderLink:
         if self.identity is None:
             raise InputError("This model was trained without an encoder. Leave it out.")
         name = address_of(os.fspath(place))
-        return EncoderLink(name, f"{self.identity.partition(' ')[0]} {name}", self._width)
+        identity = Identity.from_text(self.identity)._replace(address=name)
+        return EncoderLink(name, identity.to_text(), self._width)
 
     def embed(self, texts: Sequence[str], n_jobs: int | None) -> Floats | None:
         if self.name is None:
@@ -56,22 +58,22 @@ class EncoderLink:
         with self._opening:
             if self._encoder is None:
                 found = self._find(name, self.identity) if self.identity else Encoder.open(name)
-                self.identity, self._width = f"{found.identity} {found.address}", found.width
+                self.identity, self._width = found.identity.to_text(), found.width
                 self._encoder = found
             return self._encoder
 
     def _find(self, name: str, identity: str) -> Encoder:
-        digest, _, address = identity.partition(" ")
-        if os.path.isabs(address):  # A folder that has gone is not to be sought on the Hub.
+        saved = Identity.from_text(identity)
+        if os.path.isabs(saved.address):  # A folder that has gone is not to be sought on the Hub.
             name = os.path.abspath(name)
         failures = []
-        for place in dict.fromkeys([address, name]):
+        for place in dict.fromkeys([saved.address, name]):
             try:
-                encoder = Encoder.open(place)
+                encoder = Encoder.open(place, saved)
             except InputError as error:
                 failures.append(f"{error} If it has moved, say where with --encoder.")
                 continue
-            if (encoder.identity, encoder.width) == (digest, self._width):
+            if (encoder.identity.digest, encoder.width) == (saved.digest, self._width):
                 return encoder
             failures.append(
                 f"The encoder {place} is not the one that this model was trained with. "
