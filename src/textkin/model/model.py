@@ -285,7 +285,8 @@ def train(
 def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Model:
     """Open a saved model. `encoder` says where its encoder is now, if it has one that moved."""
     trained, examples = loading.load(Path(path))
-    return Model(trained, examples, trained.link_encoder(encoder))
+    link = trained.link_encoder(encoder)
+    return Model(trained._replace(encoder_identity=link.identity), examples, link)
 
 
 def _model_of(training: Training, ledger: Ledger, link: EncoderLink) -> Model:
