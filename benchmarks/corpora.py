@@ -11,11 +11,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-FEWEST_TEST_ROWS = 200
-MOST_TRAINING_ROWS = 100_000
+MIN_TEST_ROWS = 200
+MAX_TRAINING_ROWS = 100_000
 MEANS_RULE = (
-    f"Means leave out corpora with fewer than {FEWEST_TEST_ROWS} test rows "
-    f"or over {MOST_TRAINING_ROWS:,} training rows."
+    f"Means leave out corpora with fewer than {MIN_TEST_ROWS} test rows "
+    f"or over {MAX_TRAINING_ROWS:,} training rows."
 )
 
 
@@ -95,11 +95,11 @@ class Corpus:
 
     @property
     def huge(self) -> bool:
-        return self.train_rows > MOST_TRAINING_ROWS
+        return self.train_rows > MAX_TRAINING_ROWS
 
     @property
     def in_means(self) -> bool:
-        return self.test_rows >= FEWEST_TEST_ROWS and not self.huge
+        return self.test_rows >= MIN_TEST_ROWS and not self.huge
 
     def train(self) -> Rows:
         return Rows.read(self.folder / "train.parquet")
@@ -128,7 +128,7 @@ def find_corpora(folder: Path, only: Sequence[str]) -> list[Corpus]:
 def single_label(corpora: Iterable[Corpus], huge_too: bool = False) -> list[Corpus]:
     kept = [corpus for corpus in corpora if not corpus.multilabel and (huge_too or not corpus.huge)]
     if not kept:
-        limit = "" if huge_too else f" of at most {MOST_TRAINING_ROWS:,} training rows"
+        limit = "" if huge_too else f" of at most {MAX_TRAINING_ROWS:,} training rows"
         raise CorpusError(f"This suite needs a single-label corpus{limit}.")
     return kept
 

@@ -10,10 +10,10 @@ from unittest import mock
 
 import numpy as np
 
-SAVED_TOGETHER = 1000
+SAVE_BATCH_SIZE = 1000
 
 
-class Remembering:
+class CachingEncoder:
     def __init__(self, name: str, cache: Path | None) -> None:
         from textkin.encoder.embedding import Encoder
 
@@ -31,8 +31,8 @@ class Remembering:
         keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}
         pending = list(new)
-        for first in range(0, len(pending), SAVED_TOGETHER):
-            some = pending[first : first + SAVED_TOGETHER]
+        for first in range(0, len(pending), SAVE_BATCH_SIZE):
+            some = pending[first : first + SAVE_BATCH_SIZE]
             vectors = self._encoder.embed([new[key] for key in some], n_jobs)
             self._vectors.update(zip(some, vectors, strict=True))
             if self._folder:

@@ -35,7 +35,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Contest:
+class PeerComparison:
     """textkin against the most accurate peer on one corpus."""
 
     peer: str
@@ -44,7 +44,7 @@ class Contest:
     macro_f1_gain: float
 
     @classmethod
-    def of(cls, ours: Score, peers: Mapping[str, Score]) -> "Contest":
+    def of(cls, ours: Score, peers: Mapping[str, Score]) -> "PeerComparison":
         name = min(peers, key=lambda name: peers[name].errors)
         return cls(
             name,
@@ -59,40 +59,42 @@ def mcnemar(first: Score, second: Score) -> float:
     """The two-sided p-value of McNemar's exact test."""
     from scipy.stats import binomtest
 
-    disputed = [one for one, other in zip(first.right, second.right, strict=True) if one != other]
-    return float(binomtest(sum(disputed), len(disputed)).pvalue) if disputed else 1.0
+    discordant = [one for one, other in zip(first.right, second.right, strict=True) if one != other]
+    return float(binomtest(sum(discordant), len(discordant)).pvalue) if discordant else 1.0
 
 
-def report_contests(contests: Mapping[Corpus, Contest], report: Report) -> None:
+def report_comparisons(comparisons: Mapping[Corpus, PeerComparison], report: Report) -> None:
     report.table(
         "Errors against the best peer",
         "The best peer has the fewest test errors on that corpus; p is McNemar's exact test "
         f"against it. The macro-F1 gain is over the highest macro-F1 of any peer. {MEANS_RULE}",
     )
-    for corpus, contest in contests.items():
+    for corpus, comparison in comparisons.items():
         report.row(
             {
                 "Corpus": corpus.name,
-                "Best peer": contest.peer,
-                "Fewer errors %": 100 * (1 - contest.error_ratio),
-                "p": contest.p_value,
-                "Macro-F1 gain": contest.macro_f1_gain,
+                "Best peer": comparison.peer,
+                "Fewer errors %": 100 * (1 - comparison.error_ratio),
+                "p": comparison.p_value,
+                "Macro-F1 gain": comparison.macro_f1_gain,
             }
         )
-    if counted := [contest for corpus, contest in contests.items() if corpus.in_means]:
+    if counted := [comparison for corpus, comparison in comparisons.items() if corpus.in_means]:
         _report_means(counted, report)
 
 
-def _report_means(contests: Sequence[Contest], report: Report) -> None:
-    ratio = statistics.geometric_mean(contest.error_ratio for contest in contests)
-    clear = [contest for contest in contests if contest.p_value < SIGNIFICANCE]
+def _report_means(comparisons: Sequence[PeerComparison], report: Report) -> None:
+    ratio = statistics.geometric_mean(comparison.error_ratio for comparison in comparisons)
+    clear = [comparison for comparison in comparisons if comparison.p_value < SIGNIFICANCE]
     report.table("Errors over all corpora", f"Significant means p under {SIGNIFICANCE}.")
     report.row(
         {
-            "Corpora": len(contests),
+            "Corpora": len(comparisons),
             "Fewer errors %, geometric mean": 100 * (1 - ratio),
-            "Significantly better on": sum(contest.error_ratio < 1 for contest in clear),
-            "Significantly worse on": sum(contest.error_ratio > 1 for contest in clear),
-            "Mean macro-F1 gain": statistics.fmean(contest.macro_f1_gain for contest in contests),
+            "Significantly better on": sum(comparison.error_ratio < 1 for comparison in clear),
+            "Significantly worse on": sum(comparison.error_ratio > 1 for comparison in clear),
+            "Mean macro-F1 gain": statistics.fmean(
+                comparison.macro_f1_gain for comparison in comparisons
+            ),
         }
     )

@@ -107,29 +107,29 @@ class FastText(System):
 
     def predict(self, model: Any, texts: list[str]) -> list[str]:
         classifier, labels = model
-        marks, _ = classifier.predict([clean_for_fasttext(text) for text in texts])
-        return [labels[mark] for (mark,) in marks]
+        guesses, _ = classifier.predict([clean_for_fasttext(text) for text in texts])
+        return [labels[name] for (name,) in guesses]
 
     def warm_up(self, rows: Rows) -> None:
         # Without bigrams it skips the 800 MB table that it would otherwise set up for them.
         System.warm_up(FastText({"epoch": 1}), rows)
-        _split_off()
+        _separate_characters()
 
 
 def write_for_fasttext(rows: Rows, path: Path, classes: Sequence[str]) -> dict[str, str]:
-    """Write labelled lines. Labels may hold spaces, so they are numbered; returns the way back."""
-    marks = {label: f"__label__{number}" for number, label in enumerate(classes)}
+    """Write labelled lines. Labels may hold spaces, so they are numbered; returns the mapping."""
+    names = {label: f"__label__{number}" for number, label in enumerate(classes)}
     with path.open("w", encoding="utf-8") as file:
         for text, label in zip(rows.texts, rows.labels, strict=True):
-            file.write(f"{marks[label]} {clean_for_fasttext(text)}\n")
-    return {mark: label for label, mark in marks.items()}
+            file.write(f"{names[label]} {clean_for_fasttext(text)}\n")
+    return {name: label for label, name in names.items()}
 
 
 def clean_for_fasttext(text: str) -> str:
     """One lower-case line, with punctuation and Chinese, Japanese and Thai characters split off."""
     text = text.lower().replace("\n", " ")
     if not text.isascii():
-        return " ".join(_split_off().split(text))
+        return " ".join(_separate_characters().split(text))
     # Each of these searches is a memchr, so this does less work than a regular expression.
     for mark in string.punctuation:
         if mark in text:
@@ -138,7 +138,7 @@ def clean_for_fasttext(text: str) -> str:
 
 
 @functools.cache
-def _split_off() -> re.Pattern[str]:
+def _separate_characters() -> re.Pattern[str]:
     # Not [^\w\s], which would also cut Indic words at their vowel signs.
     marks = "".join(c for c in map(chr, range(0x10000)) if unicodedata.category(c)[0] in "PS")
     thai, kana, han = "\u0e00-\u0e7f", "\u3040-\u30ff", "\u3400-\u9fff"

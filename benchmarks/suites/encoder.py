@@ -14,7 +14,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from benchmarks.corpora import Corpus, Rows, single_label
-from benchmarks.embeddings import Remembering
+from benchmarks.embeddings import CachingEncoder
 from benchmarks.measure import THREADS
 from benchmarks.report import Cell, Report
 from benchmarks.scores import Score, mcnemar
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> None:
-    encoder, cap = Remembering(options.encoder, options.cache), options.max_rows
+    encoder, cap = CachingEncoder(options.encoder, options.cache), options.max_rows
     parts = {
         corpus.name: [_capped(rows, cap) for rows in (corpus.train(), corpus.test())]
         for corpus in single_label(corpora, huge_too=True)
@@ -80,7 +80,7 @@ def _capped(rows: Rows, cap: int | None) -> Rows:
     return rows.labelled().sample(cap) if cap else rows.labelled()
 
 
-def _few_examples(train: Rows, test: Rows, shots: int, encoder: Remembering) -> dict[str, Cell]:
+def _few_examples(train: Rows, test: Rows, shots: int, encoder: CachingEncoder) -> dict[str, Cell]:
     draws = [_compare(draw(train, shots, seed), test, encoder) for seed in range(DRAWS)]
     return {"Examples a class": shots} | {
         system: statistics.fmean(scores[system].accuracy for scores in draws) for system in draws[0]
@@ -94,7 +94,7 @@ def draw(rows: Rows, shots: int, seed: int) -> Rows:
     return rows.take([row for members in by_class.values() for row in members[:shots]])
 
 
-def _compare(train: Rows, test: Rows, encoder: Remembering) -> dict[str, Score]:
+def _compare(train: Rows, test: Rows, encoder: CachingEncoder) -> dict[str, Score]:
     known, asked = (encoder.embed(rows.texts, THREADS) for rows in (train, test))
     guesses = {}
     with encoder.standing_in():

@@ -31,7 +31,7 @@ Race = tuple[float, float]  # textkin's seconds, then the peer's.
 def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> None:
     smallest, largest = by_size(corpora)[0], by_size(corpora)[-1]
     sample = smallest.train().warm_up_sample()
-    _race_steps(sample, sample)
+    _time_steps(sample, sample)
     report.table(
         "Seconds for each step: textkin, then its peer",
         " ".join(f"{step}: {method}." for step, method in STEPS.items())
@@ -41,7 +41,7 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
     ratios = {}
     for corpus in single_label(corpora):
         with report.attempt(corpus.name):
-            races, details = _race_steps(corpus.train(), corpus.test().labelled().sample(TEST_ROWS))
+            races, details = _time_steps(corpus.train(), corpus.test().labelled().sample(TEST_ROWS))
             cells: Cells = {"Corpus": corpus.name}
             for step, (ours, theirs) in races.items():
                 cells |= {step: ours, f"{step}, peer": theirs}
@@ -58,7 +58,7 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
     report.row({"Corpus": largest.name, "Seconds": cost.seconds, "Peak MB": cost.peak_mb})
 
 
-def _race_steps(train: Rows, test: Rows) -> tuple[dict[str, Race], Cells]:
+def _time_steps(train: Rows, test: Rows) -> tuple[dict[str, Race], Cells]:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     import textkin
@@ -70,10 +70,10 @@ def _race_steps(train: Rows, test: Rows) -> tuple[dict[str, Race], Cells]:
     matrix = vectorised.result.sorted_indices()
     test_matrix = theirs.transform(test.texts).sorted_indices()
     classes, codes = np.unique(train.labels, return_inverse=True)
-    svm, models = _race_svm(matrix, codes)
+    svm, models = _time_svm(matrix, codes)
     accuracies = [Score.of(test.labels, classes[m.predict(test_matrix)]).accuracy for m in models]
-    gain, terms = _race_gain(matrix, codes)
-    searches = _race_search(matrix, codes, test_matrix[:QUERIES])
+    gain, terms = _time_information_gain(matrix, codes)
+    searches = _time_search(matrix, codes, test_matrix[:QUERIES])
     races = dict(zip(STEPS, [(our_seconds, vectorised.seconds), svm, *searches, gain], strict=True))
     return races, {
         "Terms scored": terms,
@@ -82,7 +82,7 @@ def _race_steps(train: Rows, test: Rows) -> tuple[dict[str, Race], Cells]:
     }
 
 
-def _race_svm(matrix: Any, codes: Any) -> tuple[Race, list[Any]]:
+def _time_svm(matrix: Any, codes: Any) -> tuple[Race, list[Any]]:
     from sklearn.svm import LinearSVC
 
     import textkin
@@ -92,7 +92,7 @@ def _race_svm(matrix: Any, codes: Any) -> tuple[Race, list[Any]]:
     return (ours.seconds, theirs.seconds), [ours.result, theirs.result]
 
 
-def _race_search(matrix: Any, codes: Any, queries: Any) -> list[Race]:
+def _time_search(matrix: Any, codes: Any, queries: Any) -> list[Race]:
     from sparse_dot_topn import sp_matmul_topn
 
     import textkin
@@ -112,7 +112,7 @@ def _race_search(matrix: Any, codes: Any, queries: Any) -> list[Race]:
     return [(ours.seconds, theirs.seconds), with_index]
 
 
-def _race_gain(matrix: Any, codes: Any) -> tuple[Race, int]:
+def _time_information_gain(matrix: Any, codes: Any) -> tuple[Race, int]:
     from sklearn.feature_selection import mutual_info_classif
 
     import textkin

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.corpora import Corpus, single_label
 from benchmarks.measure import THREADS, TIMING_RULE, best_time, isolated, median_time, peak_mb
 from benchmarks.report import Cell, Report
-from benchmarks.scores import Contest, Score, report_contests
+from benchmarks.scores import PeerComparison, Score, report_comparisons
 from benchmarks.systems import PEERS, SYSTEMS
 
 SHORT_TEXT = 120
@@ -73,13 +73,13 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
             isolated(_warm_up, name, min(corpora, key=lambda corpus: corpus.train_bytes))
     report.table("Each system on each corpus", METHOD)
     trials = {corpus: _run_corpus(corpus, options.systems, report) for corpus in corpora}
-    contests = {}
+    comparisons = {}
     for corpus, by_system in trials.items():
         peers = {name: trial.score for name, trial in by_system.items() if name in PEERS}
         if peers and "textkin" in by_system:
-            contests[corpus] = Contest.of(by_system["textkin"].score, peers)
-    if contests:
-        report_contests(contests, report)
+            comparisons[corpus] = PeerComparison.of(by_system["textkin"].score, peers)
+    if comparisons:
+        report_comparisons(comparisons, report)
     report.speed_ratios({corpus: _ratios(by_system) for corpus, by_system in trials.items()})
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.corpora import Corpus, single_label
 from benchmarks.measure import THREADS, isolated
 from benchmarks.report import Report
-from benchmarks.scores import Contest, Score, report_contests
+from benchmarks.scores import PeerComparison, Score, report_comparisons
 from benchmarks.systems import SYSTEMS, FastText, System, strong_features, write_for_fasttext
 
 COSTS = (0.1, 0.5, 2.5, 12.5)
@@ -40,7 +40,7 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
         f"cross-validation. fastText autotunes for {options.seconds} s against a fifth of the "
         "training part; its own default is 300 s. Both then train on the whole training part.",
     )
-    contests = {}
+    comparisons = {}
     for corpus in corpora:
         with report.attempt(corpus.name):
             ours = isolated(_score, SYSTEMS["textkin"], corpus)
@@ -51,8 +51,8 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
             for name, outcome in {"textkin": Outcome(ours, "defaults"), **peers}.items():
                 _report_outcome(corpus, name, outcome, report)
             scores = {name: peer.score for name, peer in peers.items() if peer.score}
-            contests[corpus] = Contest.of(ours, scores)
-    report_contests(contests, report)
+            comparisons[corpus] = PeerComparison.of(ours, scores)
+    report_comparisons(comparisons, report)
 
 
 def _report_outcome(corpus: Corpus, name: str, outcome: Outcome, report: Report) -> None:

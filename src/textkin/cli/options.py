@@ -15,6 +15,10 @@ from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
 from textkin.data.formats import FORMATS
 
+# For help texts. They are spelled out because importing `METHODS` or `SCORES` would load Numba.
+METHOD_NAMES = "auto, knn, weighted-knn, nwknn, tknn, medoid, svm or nb"
+SCORE_NAMES = "df, mi, ig, gain-ratio, chi2, odds-ratio, bns, gini, ambiguity, dfs, trl or ssng"
+
 
 def value_option(flag: str, metavar: str, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help)
@@ -128,4 +132,4 @@ class TextFeatures:
             return asdict(self)
         from textkin.data.readers.source import Source
 
-        return asdict(self) | {"stop_words": "".join(Source(str(self.stop_words)).text()).split()}
+        return asdict(self) | {"stop_words": Source(str(self.stop_words)).document().split()}

@@ -16,8 +16,6 @@ from textkin.errors import InputError
 if TYPE_CHECKING:
     from textkin.study.compare.comparison import Comparison
 
-DEFAULT_METHODS = ["knn", "weighted-knn", "nwknn", "tknn", "medoid", "svm", "nb"]
-
 
 @dataclass(frozen=True)
 class GridOptions:
@@ -117,7 +115,8 @@ def compare(
     from textkin.study.compare.splits import Protocol
     from textkin.study.dataset import Dataset, files_of, name_of
 
-    wanted = candidates.grid(grid.method or DEFAULT_METHODS, grid.select or (), grid.terms or ())
+    methods = grid.method or candidates.DEFAULT_METHODS
+    wanted = candidates.grid(methods, grid.select or (), grid.terms or ())
     protocol, scoring = Protocol(**asdict(split_options)), Scoring(**asdict(scoring_options))
     sources = list(dict.fromkeys(data))
     piped = str(output) == "-"

@@ -61,13 +61,10 @@ def explain(
 
 
 def _standard_input(encoding: str | None) -> str:
-    from textkin.data.limits import check_document
     from textkin.data.readers.source import Source
 
-    source, text = Source("-", encoding), ""
-    for block in source.text():
-        text += block
-        check_document(len(text), source.name)
+    source = Source("-", encoding)
+    text = source.document()
     console.notice(*source.notes)
     return text
 

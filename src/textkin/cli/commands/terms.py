@@ -5,16 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from textkin.cli import console
-from textkin.cli.options import Columns, Jobs, Json, Reading, TextFeatures
+from textkin.cli.options import SCORE_NAMES, Columns, Jobs, Json, Reading, TextFeatures
 from textkin.cli.process import abandonable
 
 if TYPE_CHECKING:
     from textkin.study.class_terms import ClassSummary
 
-_SCORE_HELP = (
-    "df, mi, ig, gain-ratio, chi2, odds-ratio, bns, gini, ambiguity, dfs, trl or ssng, "
-    "with any parameters after a colon."
-)
+_SCORE_HELP = f"{SCORE_NAMES}, with any parameters after a colon."
 
 
 def terms(

@@ -17,8 +17,7 @@ Method = Annotated[
     Option(
         "--method",
         metavar="M",
-        help="auto, knn, weighted-knn, nwknn, tknn, medoid, svm or nb. "
-        "Parameters follow a colon: nwknn:n_neighbors=30,exponent=3.",
+        help=f"{options.METHOD_NAMES}. Parameters follow a colon: nwknn:n_neighbors=30,exponent=3.",
     ),
 ]
 Select = Annotated[
@@ -26,8 +25,7 @@ Select = Annotated[
     Option(
         "--select",
         metavar="SCORE[+SCORE]",
-        help="Keep the best terms by df, mi, ig, gain-ratio, chi2, odds-ratio, bns, gini, "
-        "ambiguity, dfs, trl or ssng. Two scores make two passes.",
+        help=f"Keep the best terms by {options.SCORE_NAMES}. Two scores make two passes.",
     ),
 ]
 Terms = Annotated[

@@ -96,11 +96,6 @@ def _document(path: Path, options: ReadOptions) -> str | None:
     if _suffix(path) in _BINARY_SUFFIXES:
         return None
     try:
-        pieces, size = [], 0
-        for text in Source(path, options.encoding).text():
-            pieces.append(text)
-            size += len(text)
-            limits.check_document(size, str(path))
+        return Source(path, options.encoding).document()
     except NotTextError:
         return None
-    return "".join(pieces)

@@ -118,6 +118,15 @@ class Source:
                 "Name its encoding with --encoding, or save it again as UTF-8."
             ) from None
 
+    def document(self) -> str:
+        """All the text, within the limit for one document."""
+        pieces, size = [], 0
+        for text in self.text():
+            pieces.append(text)
+            size += len(text)
+            limits.check_document(size, self.name)
+        return "".join(pieces)
+
     def lines(self) -> Iterator[list[str]]:
         """Blocks of whole lines, with their ends: LF, CRLF or CR and nothing else."""
         unfinished: list[str] = []

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from textkin.classifiers.settings import Auto, parse_method
+from textkin.classifiers.settings import METHODS, Auto, parse_method
 from textkin.errors import InputError
 from textkin.terms.selection import DEFAULT_TERMS, Selection
 
+DEFAULT_METHODS = [name for name in METHODS if name != "auto"]
 MAX_ALTERNATIVES = 1_000
 MAX_CANDIDATES = 2_000
 NO_SELECTION = "none"

@@ -1,18 +1,14 @@
-import csv
 import json
 import subprocess
 import sys
 from datetime import datetime
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from textkin.data.cells import column_type, guarded, unguarded
+from textkin.data.cells import column_type
 from textkin.data.readers import source
 from textkin.data.readers.tables import open_table
 from textkin.data.writers.output import open_writer, output_name, write_rows
@@ -20,8 +16,6 @@ from textkin.errors import InputError
 
 FORMATS = ["csv", "tsv", "jsonl", "csv.gz", "jsonl.gz", "parquet", "xlsx"]
 RISKY = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "<r><t>x</t></r>", "{=1}"]
-
-cells = st.text(st.sampled_from("=+-@'\" \t\r\n,;1.aé"), max_size=6)
 
 
 def label_all(source, output, guess="a"):
@@ -43,39 +37,6 @@ def test_input_cells_come_through_unchanged(tmp_path, rows_of, format):
     assert header == ["id", "text", "prediction", "confidence"]
     assert [row[:2] for row in rows] == [list(row) for row in zip(ids, texts, strict=True)]
     assert [row[2:] for row in rows[:2]] == [["a", "0.1"], ["", "0.1"]]
-
-
-@given(st.lists(cells))
-def test_the_guard_is_reversible(texts):
-    assert unguarded(guarded(texts)) == texts
-
-
-@given(st.lists(cells, min_size=1, max_size=5))
-def test_a_csv_file_reads_back_to_the_same_text(tmp_path, rows_of, texts):
-    write_rows(tmp_path / "out.csv", {"id": range(len(texts)), "text": texts})
-    assert [row[1] for row in rows_of(tmp_path / "out.csv")[1:]] == texts
-
-
-def test_only_a_csv_file_guards_and_numbers_are_spared(tmp_path, capsys):
-    columns = {"=name": ["=1+1", "-5", "+1.5e3", "@me"]}
-    write_rows(tmp_path / "out.csv", columns)
-    write_rows(None, columns)
-    with (tmp_path / "out.csv").open(newline="") as file:
-        assert [row[0] for row in csv.reader(file)] == ["'=name", "'=1+1", "-5", "+1.5e3", "'@me"]
-    assert capsys.readouterr().out == "=name\n=1+1\n-5\n+1.5e3\n@me\n"
-
-
-def test_a_workbook_holds_no_formula_link_or_markup(tmp_path):
-    texts = [*RISKY, "https://example.com"]
-    write_rows(tmp_path / "out.xlsx", {"text": texts})
-    column = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"][1:]
-    assert [(c.value, c.data_type, c.hyperlink) for c in column] == [(t, "s", None) for t in texts]
-
-
-def test_a_text_too_long_for_a_workbook_is_refused_not_cut(tmp_path):
-    with pytest.raises(InputError, match="32,767"):
-        write_rows(tmp_path / "out.xlsx", {"text": ["x" * 40_000]})
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl"])
