@@ -16,6 +16,7 @@ from textkin.batch import folder as folder_module
 from textkin.batch.folder import label_folder, recipe_of
 from textkin.batch.record import RECORD_NAME, open_record
 from textkin.batch.shard import Job, Shard, label_shard
+from textkin.data.writers.output import write_rows
 from textkin.errors import TextkinError
 
 
@@ -69,7 +70,7 @@ def edit_keeping_size_and_time(path):
     "change",
     [
         lambda: edit_keeping_size_and_time("a.csv"),
-        lambda: edit_keeping_size_and_time("out/a.csv"),
+        lambda: os.truncate("out/a.csv", 0),
         lambda: os.remove("out/a.csv"),
     ],
 )
@@ -133,13 +134,48 @@ def test_a_shard_that_fails_midway_leaves_nothing_and_is_tried_again(into_folder
         assert list(contents("out")) == ["a.csv"]
 
 
-def test_a_file_of_the_user_is_kept_and_an_unrecorded_output_is_replaced(into_folder):
-    into_folder("b.csv")
-    Path("out", RECORD_NAME).unlink()
+def test_a_file_of_the_user_is_kept(into_folder):
     write("out/a.csv", "name,phone\nlobby,12\n")
     summary = into_folder("a.csv", "b.csv")
     assert (summary.written, Path("out/a.csv").read_text()) == (1, "name,phone\nlobby,12\n")
     assert "is not textkin's" in summary.failures[0]
+
+
+@pytest.mark.parametrize("name", ["c.csv", "c.csv.gz", "c.jsonl", "c.parquet", "c.xlsx"])
+def test_an_output_that_a_kill_left_unrecorded_counts_as_written(into_folder, name):
+    write_rows(name, {"text": ["my card"]})
+    into_folder(name)
+    Path("out", RECORD_NAME).unlink()
+    time.sleep(1.1 * name.endswith(("gz", "xlsx")))  # These formats can hold the time of writing.
+    assert (into_folder(name).written, list(contents("out"))) == (1, [name])
+    assert into_folder(name).skipped == 1
+
+
+def test_an_edit_by_hand_is_kept_by_a_rerun(into_folder):
+    into_folder("a.csv", "b.csv")
+    edit_keeping_size_and_time("out/a.csv")
+    edited = contents("out")
+    with pytest.warns(UserWarning, match=r"Kept what was changed .*a\.csv"):
+        summary = into_folder("a.csv", "b.csv")
+    assert (summary.skipped, summary.failures, contents("out")) == (2, [], edited)
+
+
+@pytest.mark.parametrize(
+    ("change", "recipe"),
+    [
+        (lambda: None, "second"),
+        (lambda: write("a.csv", "text\nlate parcel\n"), "first"),
+        (lambda: Path("out", RECORD_NAME).unlink(), "first"),
+    ],
+)
+def test_an_edit_by_hand_is_kept_when_its_file_is_out_of_date(into_folder, change, recipe):
+    into_folder("a.csv", "b.csv")
+    edit_keeping_size_and_time("out/a.csv")
+    edited = contents("out")
+    change()
+    (failure,) = into_folder("a.csv", "b.csv", recipe=recipe).failures
+    assert "was changed since" in failure
+    assert contents("out") == edited
 
 
 def test_two_runs_cannot_share_a_folder(into_folder):

@@ -1,7 +1,9 @@
 """Labels many inputs into a folder, one output for each, and resumes where a run stopped."""
 
+import filecmp
 import hashlib
 import os
+import warnings
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
@@ -10,10 +12,9 @@ from pathlib import Path
 
 from textkin import __version__, progress
 from textkin.batch.paths import refuse_overwrites
-from textkin.batch.record import identity, open_record
+from textkin.batch.record import Record, identity, open_record
 from textkin.batch.shard import Job, Shard, Tally, label_shard
-from textkin.data.columns.predicted import answer_columns
-from textkin.data.readers.tables import open_table
+from textkin.data.display import listed
 from textkin.data.writers.atomic import clear_drafts
 from textkin.data.writers.output import output_name
 from textkin.errors import InputError, TextkinError
@@ -67,31 +68,32 @@ def label_folder(
     runner: Runner = run_here,
     n_jobs: int | None = None,
 ) -> Summary:
-    """No output replaces an input, a `protected` file, or the output of another input."""
+    """No output replaces an input, a `protected` file, another's output or a person's edits."""
     summary = Summary()
     with open_record(folder, recipe) as record, ExitStack() as afterwards:
         pending = [source for source in inputs if not record.is_finished(source)]
         summary.skipped = len(inputs) - len(pending)
+        _notice_edits(record, sorted(set(inputs).difference(pending)))
         identities = {source: identity(source) for source in pending}
         earlier = record.outputs()
         outputs = _place(_names(model, job, pending, summary), folder, earlier, summary)
         every_output = [*outputs.values(), *earlier.values()]
         refuse_overwrites(every_output, [*inputs, *protected])
-        for source in [s for s in outputs if outputs[s] != earlier.get(os.path.abspath(s))]:
-            if _is_foreign(outputs[source]):
-                fault = f"{outputs.pop(source)} is not textkin's. Move it, or use another folder."
-                summary.fail(source, InputError(fault))
         for parent in {output.parent for output in outputs.values()}:
             with suppress(OSError):  # Writing says why it could not be made.
                 parent.mkdir(parents=True, exist_ok=True)
-        clear_drafts(every_output)
-        afterwards.callback(clear_drafts, every_output)  # Those of workers that died.
-        shards = [Shard([source], output) for source, output in outputs.items()]
+        _clear_leftovers(every_output)
+        afterwards.callback(_clear_leftovers, every_output)  # Those of workers that died.
+        shards = [Shard([source], _target(record, source, outputs[source])) for source in outputs]
         with closing(runner(model, job, shards, n_jobs)) as outcomes:
             for shard, outcome in outcomes:
                 source = shard.inputs[0]
                 if isinstance(outcome, BaseException):
                     summary.fail(source, outcome)
+                    continue
+                if shard.output != outputs[source] and not _matches_its_trial(outputs[source]):
+                    fault = f"{outputs[source]} is not textkin's own output, or was changed since."
+                    summary.fail(source, InputError(f"{fault} Move it, or use another folder."))
                     continue
                 record.add(source, identities[source], outputs[source])
                 summary.tally.add(outcome)
@@ -113,13 +115,45 @@ def _names(model: Model, job: Job, inputs: Sequence[str], summary: Summary) -> d
     return names
 
 
-def _is_foreign(path: Path) -> bool:
-    """Whether a file that the record does not list holds anything but labelled rows."""
-    if not path.is_file() or not path.stat().st_size:
-        return False
-    with suppress(InputError):
-        return not answer_columns(open_table(path).columns)
-    return True
+def _notice_edits(record: Record, finished: Sequence[str]) -> None:
+    written = record.outputs()
+    outputs = {source: written[os.path.abspath(source)] for source in finished}
+    if edited := [
+        str(out) for source, out in outputs.items() if not record.is_untouched(source, out)
+    ]:
+        warnings.warn(
+            f"Kept what was changed since textkin wrote it: {listed(edited)}. "
+            "Delete such a file to have its input labelled again.",
+            stacklevel=3,
+        )
+
+
+def _target(record: Record, source: str, output: Path) -> Path:
+    """A file that the record cannot vouch for is never replaced, only compared with a trial.
+
+    If they match, it is the output of a run that was killed before it could record it.
+    """
+    is_free = not output.is_file() or not output.stat().st_size
+    return output if is_free or record.is_untouched(source, output) else _trial(output)
+
+
+def _trial(output: Path) -> Path:
+    return output.with_name(f".trial.{output.name}")
+
+
+def _matches_its_trial(output: Path) -> bool:
+    try:
+        return filecmp.cmp(output, _trial(output), shallow=False)
+    finally:
+        _trial(output).unlink()
+
+
+def _clear_leftovers(outputs: Sequence[Path]) -> None:
+    trials = list(map(_trial, outputs))
+    clear_drafts([*outputs, *trials])
+    for trial in trials:
+        with suppress(OSError):
+            trial.unlink()
 
 
 def _place(

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -45,11 +44,22 @@ class Record:
         return {source: self._folder / entry.output for source, entry in self._entries.items()}
 
     def is_finished(self, source: str) -> bool:
+        """Whether its output was made from the input as it is now, and by the same recipe."""
+        entry = self._entries.get(os.path.abspath(source))
+        if entry is None or entry.input_identity is None:
+            return False
+        output = self._folder / entry.output
+        emptied = not output.stat().st_size and not self.is_untouched(source, output)
+        made_from = (entry.recipe, entry.input_identity)
+        return made_from == (self._recipe, identity(source)) and not emptied
+
+    def is_untouched(self, source: str, output: Path) -> bool:
+        """Whether `output` is still just as textkin wrote it for this input."""
         entry = self._entries.get(os.path.abspath(source))
         return (
             entry is not None
-            and entry.input_identity is not None
-            and entry == self._entry(source, identity(source), self._folder / entry.output)
+            and self._folder / entry.output == output
+            and entry.output_identity == identity(output)
         )
 
     def add(self, source: str, identity_when_read: str | None, output: Path) -> None:
@@ -80,17 +90,14 @@ def open_record(folder: Path, recipe: str) -> Iterator[Record]:
 
 
 def _lock(file: BinaryIO, folder: Path) -> None:
-    if sys.platform == "win32":
-        return
-    import fcntl
+    """Closing the file releases the lock."""
+    from filelock import lock_descriptor
 
     with suppress(OSError):  # Some network file systems have no locks.
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not lock_descriptor(file.fileno(), blocking=False):
             raise TextkinError(
                 f"Another textkin is writing to {folder}. Wait for it, or choose another folder."
-            ) from None
+            )
 
 
 def identity(path: str | Path) -> str | None:
