@@ -18,6 +18,7 @@ from textkin.errors import InputError
 
 _EXACT_INTEGERS = 10**15
 _MAX_CHARACTERS = 32_767
+_CREATED = datetime(2000, 1, 1)  # Not the clock, so that the same rows give the same bytes.
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def write_xlsx(output: Output) -> Iterator[WriteBatch]:
         # Packed in memory: on a full disk, an open archive would complain again when collected.
         packed = io.BytesIO()
         book = xlsxwriter.Workbook(packed, options)
+        book.set_properties({"created": _CREATED})
         try:
             yield _SheetWriter(book, output).write
             book.close()
