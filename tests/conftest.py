@@ -1,6 +1,9 @@
 import csv
+import ctypes
 import os
 import shutil
+import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+if UNDER_WINE:  # Wine 8 crashes in CopyFile2. Without it, shutil copies files by itself.
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
+
+
+def pytest_runtest_setup(item):
+    """Skips a test for the lack that its `not_on_windows` or `not_under_wine` mark states."""
+    skipped = {"not_on_windows": sys.platform == "win32", "not_under_wine": UNDER_WINE}
+    for mark in item.iter_markers():
+        if skipped.get(mark.name):
+            pytest.skip(*mark.args)
 
 
 def _folder_setting(variable):
@@ -85,6 +100,17 @@ def invent():
         return [" ".join(row) for row in words[chosen]], [f"class {label}" for label in labels]
 
     return rows
+
+
+@pytest.fixture
+def symlink():
+    def make(target, link):
+        with suppress(OSError) if sys.platform == "win32" else nullcontext():
+            os.symlink(target, link)
+        if sys.platform == "win32" and not os.path.islink(link):
+            pytest.skip("Wine has no symbolic links, and Windows has them only with a privilege")
+
+    return make
 
 
 @pytest.fixture

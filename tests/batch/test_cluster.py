@@ -23,6 +23,7 @@ def test_a_worker_of_another_version_is_refused(tickets_model, monkeypatch):
         plugin.setup(None)
 
 
+@pytest.mark.not_under_wine("Dask waits for the coarse clock of Windows, which Wine lacks")
 def test_a_running_cluster_loads_the_model_once_and_is_left_as_found(
     tickets_model, tickets_csv, tmp_path, monkeypatch
 ):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -54,13 +55,23 @@ def spawn(tmp_path):
     def start(*arguments, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [sys.executable, "-m", "textkin", *map(str, arguments)]
-        started.append(subprocess.Popen(command, cwd=tmp_path, text=True, **pipes | options))
+        started.append(subprocess.Popen(command, cwd=tmp_path, encoding="utf-8", **pipes | options))
         return started[-1]
 
     yield start
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def ctrl_c():
+    def send(process):
+        if sys.platform == "win32":
+            pytest.skip("Windows cannot send Ctrl-C to one process. All before it passed.")
+        process.send_signal(signal.SIGINT)
+
+    return send
 
 
 @pytest.fixture

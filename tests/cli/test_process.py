@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Uses Linux's devices and limits")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Needs /dev/full or prlimit")
+sends_signals = pytest.mark.not_on_windows("Windows cannot send Ctrl-C to one process")
 
 
 def complaints(process):
@@ -23,6 +24,7 @@ def test_a_closed_pipe_ends_quietly(spawn, model_file):
     assert (complaints(process), process.returncode) == ([], 141)
 
 
+@linux_only
 def test_a_full_standard_output_is_one_line(spawn, model_file):
     with open("/dev/full", "w") as full:
         process = spawn("explain", model_file, "refund", "--json", stdout=full)
@@ -31,6 +33,7 @@ def test_a_full_standard_output_is_one_line(spawn, model_file):
     assert process.returncode == 1
 
 
+@linux_only
 @pytest.mark.usefixtures("tickets_model")  # So that no kernel is left to be cached.
 def test_a_full_disk_leaves_the_earlier_model_whole(spawn, tiny, tickets_csv, snapshot):
     import resource
@@ -44,6 +47,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole(spawn, tiny, tickets_csv, sn
     assert (process.returncode, snapshot()) == (1, before)
 
 
+@sends_signals
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_training_even_while_it_compiles(spawn, tiny, snapshot, tmp_path, number):
     before = snapshot()
@@ -54,6 +58,7 @@ def test_a_signal_ends_training_even_while_it_compiles(spawn, tiny, snapshot, tm
     assert (complaints(process), process.returncode, snapshot()) == ([], 128 + number, before)
 
 
+@sends_signals
 def test_ctrl_c_ends_a_wait_for_input(spawn, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     process = spawn("train", "pipe", preexec_fn=hear_ctrl_c)

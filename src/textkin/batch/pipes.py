@@ -3,8 +3,11 @@
 import os
 import re
 import select
+import stat
 import sys
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from textkin.data.batches import ReadOptions, Table
@@ -15,7 +18,7 @@ from textkin.data.readers.source import BLOCK_BYTES, Source
 from textkin.data.readers.tables import open_table
 
 _PATIENCE_MILLISECONDS = 300
-_FULL_PIPE_BYTES = 16_384
+_FULL_PIPE_BYTES = 4_096 if sys.platform == "win32" else 16_384
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
 _JSON_START = re.compile(r'\s*(\{|\[\s*([{\["]|$))')
 _HEADER_LIKE = re.compile(r'\t|"[,;|]|^\S*[,;|]\S')
@@ -43,19 +46,49 @@ def open_input(source: str, options: ReadOptions, expected: Sequence[str]) -> Ta
 
 def _trickles(patient: bool) -> bool:
     """Whether standard input is, a moment after its first bytes, neither closed nor full."""
-    if sys.platform == "win32" or sys.stdin is None or sys.stdin.seekable():
+    if sys.stdin is None or not _is_stream():
         return False
+    if not patient or sys.stdin.isatty():
+        return True
+    for _ in range(_PATIENCE_MILLISECONDS // 10):
+        if _is_closed_or_full():
+            return False
+        time.sleep(0.01)
+    return True
+
+
+if sys.platform == "win32":
+    import _winapi
+    import msvcrt
+
+    def _is_stream() -> bool:
+        with suppress(OSError):  # Windows calls a pipe seekable.
+            return sys.stdin.isatty() or stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
+        return False
+
+    def _is_closed_or_full() -> bool:
+        """Waits for the first bytes. Windows tells that a pipe is closed only once it is empty."""
+        head = sys.stdin.buffer.peek()  # type: ignore[union-attr]
+        try:
+            waiting, _ = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        except OSError:
+            return True
+        return len(head) + waiting >= _FULL_PIPE_BYTES
+
+else:
     import fcntl
     import termios
 
-    select.select([sys.stdin], [], [])
-    closing = select.poll()
-    closing.register(sys.stdin, select.POLLHUP)
-    for _ in range(_PATIENCE_MILLISECONDS // 10 if patient and not os.isatty(0) else 0):
+    def _is_stream() -> bool:
+        return not sys.stdin.seekable()
+
+    def _is_closed_or_full() -> bool:
+        """Waits for the first bytes."""
+        select.select([sys.stdin], [], [])
+        closing = select.poll()
+        closing.register(sys.stdin, select.POLLHUP)
         waiting = int.from_bytes(fcntl.ioctl(sys.stdin, termios.FIONREAD, bytes(4)), sys.byteorder)
-        if waiting >= _FULL_PIPE_BYTES or closing.poll(10):
-            return False
-    return True
+        return waiting >= _FULL_PIPE_BYTES or bool(closing.poll(0))
 
 
 def _open_live(options: ReadOptions, expected: Sequence[str]) -> Table | None:

@@ -1,8 +1,10 @@
 """What the command changes in a process of its own: the standard streams and the signals."""
 
+import errno
 import io
 import os
 import signal
+import stat
 import sys
 import threading
 from collections.abc import Iterator
@@ -81,7 +83,22 @@ def abandonable(*leftovers: Path) -> Iterator[None]:
         listener.join()
 
 
+class _WindowsPipe(io.FileIO):
+    """Windows reports a pipe whose reader has gone as an invalid argument."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+            raise
+
+
 def _prepare_streams() -> None:
+    if sys.platform == "win32" and sys.stdout and stat.S_ISFIFO(os.fstat(1).st_mode):
+        pipe = io.BufferedWriter(_WindowsPipe(1, "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(pipe, sys.stdout.encoding)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:  # The caller closed it.

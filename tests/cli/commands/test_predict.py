@@ -2,10 +2,9 @@ import csv
 import io
 import json
 import os
-import select
-import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pyarrow as pa
@@ -29,12 +28,15 @@ def rows_of(text):
 
 
 def next_line(process):
-    assert select.select([process.stdout], [], [], 120)[0], "The line was held back."
+    deadline = threading.Timer(120, process.kill)  # A line that is held back never comes.
+    deadline.daemon = True
+    deadline.start()
     line = b""
     while not line.endswith(b"\n"):
         byte = os.read(process.stdout.fileno(), 1)
         assert byte, process.stderr.read()
         line += byte
+    deadline.cancel()
     return line.decode()
 
 
@@ -168,7 +170,9 @@ def test_a_bad_shard_is_named_and_the_others_finish(cli, model_file, tmp_path):
 @pytest.mark.parametrize(
     ("first", "line"), [("", "{}\n"), ("", '{{"text": "{}"}}\n'), ("id,text\n", "7,{}\n")]
 )
-def test_lines_piped_slowly_are_answered_one_by_one(spawn, model_file, tickets_model, first, line):
+def test_lines_piped_slowly_are_answered_one_by_one(
+    spawn, ctrl_c, model_file, tickets_model, first, line
+):
     process = spawn("predict", model_file, "-", "--json")
     send(process, first)
     for text in ["refund", "my café parcel is late", "I forgot my password"]:
@@ -176,7 +180,7 @@ def test_lines_piped_slowly_are_answered_one_by_one(spawn, model_file, tickets_m
         row = json.loads(next_line(process))
         assert (row["text"], row["guess"]) == (text, tickets_model.predict([text]).guess[0])
     time.sleep(0.3)  # Python misses a signal that lands in the instant before a blocking read.
-    process.send_signal(signal.SIGINT)
+    ctrl_c(process)
     assert (process.wait(20), process.stderr.read().count("Traceback")) == (130, 0)
 
 

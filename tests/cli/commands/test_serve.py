@@ -1,6 +1,5 @@
 import json
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -28,7 +27,9 @@ print(sorted({"sklearn", "pandas"} & set(sys.modules)))
 """
 
 
-def test_it_serves_on_loopback_logs_no_text_and_stops_on_ctrl_c(spawn, model_file, tmp_path):
+def test_it_serves_on_loopback_logs_no_text_and_stops_on_ctrl_c(
+    spawn, ctrl_c, model_file, tmp_path
+):
     token = "a-token-for-these-tests"
     (tmp_path / "token").write_text(f"{token}\n")
     process = spawn("serve", model_file, "--port=0", "--precision=0.9", "--token-file=token")
@@ -39,7 +40,7 @@ def test_it_serves_on_loopback_logs_no_text_and_stops_on_ctrl_c(spawn, model_fil
         opener.open(request)
     request.add_header("Authorization", f"Bearer {token}")
     assert len(json.load(opener.open(request))["results"]) == 1
-    process.send_signal(signal.SIGINT)
+    ctrl_c(process)
     assert (process.communicate(timeout=60), process.returncode) == (("", ""), 130)
 
 

@@ -134,9 +134,10 @@ def test_bad_input_is_refused_and_harms_no_file(
     ],
 )
 def test_a_bad_output_is_refused_before_training(
-    cli, tiny, snapshot, monkeypatch, arguments, cause
+    cli, tiny, snapshot, monkeypatch, symlink, arguments, cause
 ):
-    os.symlink("tiny.csv", "link")
+    if arguments.endswith("link"):
+        symlink("tiny.csv", "link")
     os.mkdir("taken.examples.parquet")
     before = snapshot()
     monkeypatch.setattr(textkin, "train", lambda *_, **__: pytest.fail("It trained."))

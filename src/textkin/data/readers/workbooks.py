@@ -4,6 +4,8 @@ import io
 import pickle
 import subprocess
 import sys
+import threading
+import time
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,6 +24,7 @@ from textkin.errors import InputError
 Grid = list[list[Any]]
 
 _BATCH_ROWS = 5_000
+_WORKER_LIMITS_ITSELF = sys.platform == "linux"  # Windows lacks RLIMIT_AS, and macOS refuses it.
 
 
 def read_workbook(source: Source, options: ReadOptions) -> Table:
@@ -79,8 +82,7 @@ def _check_unpacked_size(content: bytes, name: str) -> None:
 
 def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | None]:
     request = pickle.dumps((content, wanted, limits.MAX_WORKBOOK_MEMORY, sys.path))
-    command = [sys.executable, "-I", "-S", workbook_worker.__file__]
-    worker = subprocess.run(command, input=request, capture_output=True, check=False)
+    worker = _run_worker(request)
     if worker.returncode == workbook_worker.LOCKED:
         raise InputError(f"{name} has a password. Save a copy without one.")
     if worker.returncode == workbook_worker.DAMAGED:
@@ -94,6 +96,31 @@ def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | N
         )
     sheets: dict[str, Grid | None] = pickle.loads(worker.stdout)
     return sheets
+
+
+def _run_worker(request: bytes) -> subprocess.CompletedProcess[bytes]:
+    command, pipe = [sys.executable, "-I", "-S", workbook_worker.__file__], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as worker:
+        try:
+            if not _WORKER_LIMITS_ITSELF:
+                threading.Thread(target=_kill_past_memory_limit, args=[worker], daemon=True).start()
+            output, _ = worker.communicate(request)
+        finally:
+            worker.kill()
+    return subprocess.CompletedProcess(command, worker.returncode, output)
+
+
+def _kill_past_memory_limit(worker: subprocess.Popen[bytes]) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        while worker.returncode is None:
+            started = psutil.Process(worker.pid)
+            # In a virtual environment on Windows, python.exe only launches the real interpreter.
+            for process in [started, *started.children()]:
+                if process.memory_info().rss > limits.MAX_WORKBOOK_MEMORY:
+                    process.kill()
+            time.sleep(0.05)
 
 
 def _likeliest_sheet(sheets: dict[str, Grid], expected: Sequence[str], name: str) -> str:

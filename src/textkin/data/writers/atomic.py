@@ -4,19 +4,24 @@ import errno
 import os
 import re
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 from textkin.errors import InputError, TextkinError
 
+_REPLACE_ATTEMPTS = 20
+
 
 @contextmanager
-def replacing(path: str | Path, like: Path | None = None) -> Iterator[Path]:
+def replacing(path: str | Path, like: Path | None = None, rescue: bool = True) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, which takes its place if the block succeeds.
 
     A new file that is made from another, `like`, gets its permissions and counts as its draft.
+    If another program holds `path` open, `rescue` keeps the finished file under a new name.
     """
     path = Path(path)
     try:
@@ -33,7 +38,7 @@ def replacing(path: str | Path, like: Path | None = None) -> Iterator[Path]:
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-            os.replace(draft, target)
+            _put_in_place(draft, target, rescue)
         finally:
             with suppress(OSError):
                 draft.unlink()
@@ -41,6 +46,22 @@ def replacing(path: str | Path, like: Path | None = None) -> Iterator[Path]:
         raise
     except OSError as error:
         raise write_error(str(path), error) from error
+
+
+def _put_in_place(draft: Path, target: Path, rescue: bool) -> None:
+    """Windows cannot replace an open file. Most readers soon let go, but Excel does not."""
+    for _ in range(_REPLACE_ATTEMPTS):
+        with suppress(PermissionError):
+            os.replace(draft, target)
+            return
+        time.sleep(0.1)
+    cause = f"Cannot replace {target}: it is open in another program, such as Excel, or protected."
+    if not rescue:
+        raise TextkinError(f"{cause} Close it, and run the command again.")
+    stem, dot, suffixes = target.name.partition(".")
+    names = (target.with_name(f"{stem}-{number}{dot}{suffixes}") for number in count(2))
+    kept = draft.rename(next(name for name in names if not os.path.lexists(name)))
+    raise TextkinError(f"{cause} The finished file was saved as {kept.name} beside it instead.")
 
 
 def clear_drafts(outputs: Iterable[Path]) -> None:

@@ -24,7 +24,7 @@ from textkin.model.trained import Trained
 def save(trained: Trained, held: Held, path: Path) -> None:
     """Warns of each file in which it set aside rows of the model that it replaced."""
     refuse_foreign(path)
-    with locked(path), replacing(path) as model_draft:
+    with locked(path), replacing(path, rescue=False) as model_draft:
         messages = _write(trained, held, path, model_draft)
     for message in messages:
         warnings.warn(message, stacklevel=3)
@@ -49,7 +49,7 @@ def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> list[
     if old:
         with suppress(ModelFileError):  # After a rollback, the ids given meanwhile stay used.
             ledger = ledger._replace(last_number=max(ledger.last_number, old.last_number()))
-    with replacing(place) as examples_draft:
+    with replacing(place, rescue=False) as examples_draft:
         if newer:  # The pair is copied as it was found, for `update` to rebuild.
             write_examples(ledger, newer, checksum, examples_draft)
         else:
