@@ -209,8 +209,14 @@ def _serve_pipeline(path: Path) -> None:
 
     def predict(texts: list[str], *_: Any) -> SimpleNamespace:
         guess, count = pipeline.predict(texts).tolist(), len(texts)
-        answers = {"confidence": np.ones(count), "reason": [None] * count}
-        return SimpleNamespace(prediction=guess, guess=guess, drift_evidence=no_drift, **answers)
+        reason = [None] * count
+        values = {
+            "prediction": guess,
+            "guess": guess,
+            "confidence": [1.0] * count,
+            "reason": reason,
+        }
+        return SimpleNamespace(columns=lambda: values, reason=reason, drift_evidence=no_drift)
 
     class PipelineService(Service):
         def warm_up(self, example_texts: bool) -> None:
