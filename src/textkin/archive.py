@@ -86,6 +86,9 @@ class Archive:
         self.require(name, kind is not float or math.isfinite(value))
         return value  # type: ignore[no-any-return]
 
+    def floats(self, *names: str) -> list[float]:
+        return [self.setting(name, float) for name in names]
+
     def numbers(self, name: str) -> Mapping[str, float]:
         """A setting that maps names to numbers."""
         numbers = self.setting(name, dict)

@@ -11,10 +11,10 @@ def test_the_parts_add_up_to_the_lead_that_the_model_computed(tickets, method):
     model, parts = textkin.train(texts[:380], labels[:380], method=method), set()
     for text in texts[380:]:
         explanation = model.explain(text)
-        listed = model.trained.answer([text], None).answers.verdict.listed
-        assert explanation.runner_up == model.classes[listed.classes[0, 1]]
+        candidates = model.predict([text])._scores.candidates
+        assert explanation.runner_up == model.classes[candidates.classes[0, 1]]
         if method != "medoid":  # Its winner is decided where its walk ends.
-            lead = np.log(listed.chances[0, 0] / listed.chances[0, 1])
+            lead = np.log(candidates.probabilities[0, 0] / candidates.probabilities[0, 1])
             assert explanation.score == pytest.approx(lead, abs=5e-3)
         parts |= explanation.other.keys()
     assert method != "auto" or parts == {"prior", "neighbors"}

@@ -15,10 +15,11 @@ SAVED = [
 ]
 
 
-def opened(path, expected):
+def opened(path, expected, copy=None):
     if "encoder" in expected and not find_spec("onnxruntime"):
         pytest.skip("ONNX Runtime is not installed")
-    return textkin.load(path, path.parent / expected["encoder"] if "encoder" in expected else None)
+    encoder = path.parent / expected["encoder"] if "encoder" in expected else None
+    return textkin.load(copy or path, encoder)
 
 
 def assert_answers_as_released(model, expected):
@@ -41,7 +42,7 @@ def test_it_answers_as_it_did(path, expected):
 @pytest.mark.parametrize(("path", "expected"), SAVED)
 def test_saved_again_it_answers_as_it_did(path, expected, tmp_path):
     opened(path, expected).save(tmp_path / "m.kin")
-    assert_answers_as_released(textkin.load(tmp_path / "m.kin"), expected)
+    assert_answers_as_released(opened(path, expected, tmp_path / "m.kin"), expected)
 
 
 @pytest.mark.parametrize(("path", "expected"), SAVED)

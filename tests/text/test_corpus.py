@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from textkin.text.corpus import Corpus, term_names
 from textkin.text.keys import frequent_keys
 from textkin.text.options import TextOptions
-from textkin.text.views import ALONE, Masses, emphasize
+from textkin.text.views import Views
 
 TEXTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=9).map(" ".join), max_size=8)
 
@@ -29,7 +29,10 @@ def named(corpus, counts):
 def test_counts_match_a_counter(texts, others, lengths, minimum):
     corpus = Corpus.read(texts, TextOptions(*lengths), minimum, minimum)
     totals = sum((ngrams(text, *lengths) for text in texts), Counter())
-    for rows, counts in (texts, corpus.counts), (others, corpus.vocabulary.read(others).counts):
+    for rows, counts in (
+        (texts, corpus.counts),
+        (others, corpus.vocabulary.count_terms(others).counts),
+    ):
         every = [ngrams(text, *lengths).items() for text in rows]
         expected = [{term: n for term, n in row if totals[term] >= minimum} for row in every]
         assert named(corpus, counts.terms) == expected
@@ -41,7 +44,7 @@ def test_links_stop_words_and_sentence_ends_are_options():
     corpus = Corpus.read([text], options)
     expected = {"see", "cat", "dogs", "bark", "see cat", "dogs bark"}
     assert set(named(corpus, corpus.counts.terms)[0]) == expected
-    assert corpus.vocabulary.read([text]).counts.terms.lengths.tolist() == [len(expected)]
+    assert corpus.vocabulary.count_terms([text]).counts.terms.lengths.tolist() == [len(expected)]
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 4])
@@ -52,13 +55,13 @@ def test_frequent_keys_come_commonest_first(n_jobs):
     assert frequent_keys(keys, 2, n_jobs).tolist() == expected
 
 
-def test_each_reading_has_length_one_and_stresses_its_own_end():
+def test_each_view_has_length_one_and_stresses_its_own_end():
     corpus = Corpus.read(["first " + "middle " * 300 + "last"], TextOptions())
-    masses = Masses(np.array([1, 2, 2], "f4"), np.zeros(0, "f4"))
-    readings = [emphasize(corpus.counts, masses, alone) for alone in ALONE]
-    for reading in readings:
-        assert (reading.to_dense() ** 2 @ masses.terms)[0] == pytest.approx(1)
-    frequency, presence, first_words, _, ending = (named(corpus, r)[0] for r in readings)
+    norms = np.array([1, 2, 2], "f4")
+    views = [alone.mix(corpus.counts, norms, norms[:0]) for alone in Views.each_alone()]
+    for view in views:
+        assert (view.to_dense() ** 2 @ norms)[0] == pytest.approx(1)
+    frequency, presence, first_words, _, ending = (named(corpus, r)[0] for r in views)
     assert frequency["middle"] > 6 * frequency["last"]
     assert presence["middle"] == presence["last"]
     assert first_words["first"] > 100 * first_words["last"]

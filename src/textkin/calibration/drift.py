@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.kernels.arrays import Doubles, Floats
 from textkin.text.coverage import PHRASES, WORDS
 
-_KEPT = 2_000
+_SAMPLES, _KEPT = ("confidence", "words", "phrases"), 2_000
 # A batch's mean rank among the reference rows is 0.5 without drift. It must fall short of that
 # by this much, and by this many standard errors more.
 _LEAST_SHIFT, _STANDARD_ERRORS = 0.04, 3.5
@@ -23,9 +24,12 @@ class Reference(NamedTuple):
         columns = _columns(confidence, measures)
         return cls(tuple(np.sort(column)[:: 1 + len(column) // _KEPT].copy() for column in columns))
 
-    @property
-    def is_consistent(self) -> bool:
-        return len(self.samples) == 3
+    def save(self, archive: Archive) -> None:
+        archive.put(**dict(zip(_SAMPLES, self.samples, strict=True)))
+
+    @classmethod
+    def load(cls, archive: Archive) -> "Reference":
+        return cls(tuple(archive.array(name, np.float32) for name in _SAMPLES))
 
     def compare(self, confidence: Floats, measures: Floats) -> "Drift":
         columns = map(np.sort, _columns(confidence, measures))  # Sorted, they are found sooner.

@@ -12,8 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
+from textkin.classifiers.label_modes import LabelMode
+from textkin.classifiers.scores import Scores, is_label
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.sparse import Sparse
+from textkin.text.coverage import PHRASES, WORDS
 
 _RISK, _Z = 0.05, 1.645
 _GRID = 200
@@ -56,7 +61,7 @@ class Calibration(NamedTuple):
     confidence: Floats
     right: Mask
     classes: Ints
-    unfamiliar: Mask  # The answers on the less familiar half of the rows, if from folds.
+    low_coverage: Mask  # The answers on the less familiar half of the rows, if from folds.
     rows: int  # Including those that had no answer. With several labels a row, the labels.
     fresh: bool  # From rows given to `calibrate`, not from folds.
 
@@ -67,18 +72,40 @@ class Calibration(NamedTuple):
         right: Mask,
         classes: Ints,
         rows: int,
-        unfamiliar: Mask | None = None,
+        low_coverage: Mask | None = None,
     ) -> "Calibration":
-        """Fresh rows have no `unfamiliar`: they are as familiar as those to come."""
-        order, fresh = np.argsort(-confidence, kind="stable"), unfamiliar is None
-        marked = np.zeros(len(order), np.bool_) if unfamiliar is None else unfamiliar[order]
+        """Fresh rows have no `low_coverage`: they are as familiar as those to come."""
+        order, fresh = np.argsort(-confidence, kind="stable"), low_coverage is None
+        marked = np.zeros(len(order), np.bool_) if low_coverage is None else low_coverage[order]
         return cls(
             confidence[order], right[order], classes[order].astype("i4"), marked, rows, fresh
         )
 
-    @property
-    def is_consistent(self) -> bool:
-        return len({len(array) for array in self[:4]}) == 1 and len(self.right) <= self.rows
+    @classmethod
+    def of_scores(
+        cls, scores: Scores, mode: LabelMode, truth: Sparse, counted: Mask, fresh: bool
+    ) -> "Calibration":
+        guessed = scores.guessed & counted[:, None]
+        given, right = guessed & scores.answerable[:, None], is_label(truth, scores.classes)
+        items = mode.label_confidence(scores)[given], right[given], scores.classes[given]
+        if fresh or not counted.any():
+            return cls.of(*items, int(guessed.sum()))._replace(fresh=fresh)
+        known = scores.known.measures[:, [WORDS, PHRASES]].sum(axis=1, keepdims=True)
+        low_coverage = np.broadcast_to(known <= np.median(known[counted]), given.shape)
+        return cls.of(*items, int(guessed.sum()), low_coverage[given])
+
+    def save(self, archive: Archive) -> None:
+        archive.put(confidence=self.confidence, right=self.right, classes=self.classes)
+        archive.put(low_coverage=self.low_coverage, rows=self.rows, fresh=self.fresh)
+
+    @classmethod
+    def load(cls, archive: Archive, class_count: int) -> "Calibration":
+        confidence, rows = archive.array("confidence", np.float32), archive.setting("rows", int)
+        classes = archive.array("classes", np.int32, len(confidence))
+        archive.require("classes", ((classes >= 0) & (classes < class_count)).all())
+        archive.require("rows", len(confidence) <= rows)
+        right, low = (archive.array(name, "?", len(classes)) for name in ("right", "low_coverage"))
+        return cls(confidence, right, classes, low, rows, archive.setting("fresh", bool))
 
     def promise(self, precision: float, class_count: int, per_class: bool = False) -> Promise:
         """
@@ -93,7 +120,7 @@ class Calibration(NamedTuple):
         for label, members in enumerate(groups or [np.ones(len(self.right), np.bool_)]):
             right = self.right[members]
             threshold = _lowest_threshold(
-                self.confidence[members], right, self.unfamiliar[members], precision
+                self.confidence[members], right, self.low_coverage[members], precision
             )
             thresholds[label if per_class else slice(None)] = threshold
             needs.append(_rows_needed(right, precision) if np.isinf(threshold) else 0)
@@ -123,7 +150,9 @@ def _fewest_rows(precision: float, risk: float = _RISK) -> int:
     return math.ceil(math.log(risk) / math.log(precision))
 
 
-def _lowest_threshold(confidence: Floats, right: Mask, unfamiliar: Mask, precision: float) -> float:
+def _lowest_threshold(
+    confidence: Floats, right: Mask, low_coverage: Mask, precision: float
+) -> float:
     count = int(np.count_nonzero(confidence >= 1 - _WORST_ROW * (1 - precision)))
     if count < _fewest_rows(precision):
         return math.inf
@@ -133,13 +162,13 @@ def _lowest_threshold(confidence: Floats, right: Mask, unfamiliar: Mask, precisi
     grid = np.unique(confidence[np.linspace(start - 1, count - 1, _GRID).astype(np.int64)])[::-1]
     restarts = [(len(grid) - 1) * number // _RESTARTS for number in range(1, _RESTARTS + 1)]
     errors, threshold = np.cumsum(~right), math.inf
-    stranger_surplus = np.cumsum((right - precision) * unfamiliar)
+    low_coverage_surplus = np.cumsum((right - precision) * low_coverage)
     for step, answers in enumerate(np.searchsorted(-confidence, -grid, "right").tolist()):
         risk += _RESTART_RISK * restarts.count(step)
         if not (risk and clears(int(errors[answers - 1]), answers, precision, risk)):
             risk = 0
-        # New rows are seldom as familiar as held-out ones, so the stranger half must pass too.
-        elif stranger_surplus[answers - 1] >= 0 or step == 0:
+        # New rows are seldom as familiar as held-out ones, so the less familiar half must pass too.
+        elif low_coverage_surplus[answers - 1] >= 0 or step == 0:
             threshold = float(grid[step])
     return threshold
 

@@ -1,4 +1,4 @@
-"""Chooses the rows that are held out to fuse the members and calibrate the confidence."""
+"""Chooses the rows that are held out to stack the members and calibrate the confidence."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.classifiers.duplicates import DuplicateGroups, first_of_each, join
+from textkin.classifiers.task import Task
 from textkin.errors import InputError
 from textkin.kernels.arrays import Columns, Doubles, Mask, Offsets
 from textkin.kernels.sparse import Sparse
@@ -26,15 +27,25 @@ class Plan(NamedTuple):
 
     order: Offsets
     folds: list[Fold]
+    every_row: bool  # Whether it is for an audit, which holds out every row once.
 
     @property
     def held_out(self) -> Offsets:
         return np.concatenate([self.order[:0], *(fold.held_out for fold in self.folds)])
 
+    def class_was_seen(self, targets: Sparse) -> Mask:
+        """For each held-out row, whether its fold was taught one of its labels."""
+        seen = [np.zeros(0, np.bool_)]
+        for fold in self.folds:
+            taught = targets.take(fold.training).column_sizes() > 0
+            held_out = targets.take(fold.held_out)
+            seen.append(held_out.keep(taught[held_out.columns]).lengths > 0)
+        return np.concatenate(seen)
+
 
 def plan_folds(
     order: Offsets,
-    targets: Sparse,
+    task: Task,
     duplicates: DuplicateGroups,
     pinned: Mask,
     groups: Sequence[str | None] | None = None,
@@ -46,8 +57,7 @@ def plan_folds(
         related = _merge_groups(related, groups)
     # A pin's near-copies would be judged on a label that the user gave to the model.
     free = ~np.isin(duplicates.near, duplicates.near[pinned])
-    classes = targets.columns[targets.starts[:-1]]
-    wanted = int(np.clip(_WANTED_PER_CLASS * targets.width, _FEWEST_WANTED, _MOST_WANTED))
+    wanted = int(np.clip(_WANTED_PER_CLASS * task.targets.width, _FEWEST_WANTED, _MOST_WANTED))
     unseen = np.zeros_like(free)  # By every fold.
     if times is not None:
         free = unseen = _latest(times, free, wanted)
@@ -58,7 +68,7 @@ def plan_folds(
         count = FOLDS if every_row else max(FOLDS, distinct // wanted)
         # An odd number, so that with the final model they keep two threads busy.
         run = count if every_row else min(count, -(-wanted * count // distinct) // 2 * 2 + 1)
-    dealt, folds = _deal(related, order, classes) % count, []
+    dealt, folds = _deal(related, order, task.first_labels) % count, []
     for number in range(run):
         part = (dealt == number) & free
         left_out = unseen | np.isin(related, related[part])
@@ -68,7 +78,7 @@ def plan_folds(
         raise InputError(
             "No rows can be held out without splitting a group. Use a column with more groups."
         )
-    return Plan(order, usable)
+    return Plan(order, usable, every_row)
 
 
 def _merge_groups(related: Offsets, groups: Sequence[str | None]) -> Offsets:

@@ -1,9 +1,9 @@
-"""The one small regression behind fusion and confidence: a softmax over a row's options."""
+"""Conditional logit (McFadden 1974): the one small regression behind stacking and confidence."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from textkin.kernels.arrays import Doubles, Floats, Mask, Offsets
 from textkin.kernels.jit import kernel
@@ -12,56 +12,61 @@ _MOST_STEPS, _SETTLED = 30, 0.01
 
 
 class Prior(NamedTuple):
-    """Where weights stay when there are too few rows to move them."""
+    """A Gaussian prior: where a weight stays when there are too few rows to move it."""
 
-    means: ArrayLike
-    spreads: ArrayLike
+    mean: float
+    spread: float
+    least: float = -np.inf  # A fitted weight below this is raised to it.
 
 
-def fit_choice(features: Floats, right: Mask, prior: Prior, independent: bool) -> Floats:
-    """Weights for `features` (rows by options by features) that favour the `right` options.
+def fit_logistic(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
+    """Logistic regression. `features` has one more axis than `right`, the last."""
+    options = np.zeros((right.size, 2, features.shape[-1]), np.float32)
+    options[:, 1] = features.reshape(right.size, features.shape[-1])
+    return _fit(options, right.ravel().astype(np.int64), priors)
 
-    Either a row has one right option, or with `independent` each is right or wrong by itself.
-    """
-    if independent:
-        options = np.zeros((right.size, 2, features.shape[2]), np.float32)
-        options[:, 1] = features.reshape(right.size, features.shape[2])
-        features, chosen = options, right.ravel().astype(np.int64)
-    else:
-        listed = right.any(axis=1)
-        features, chosen = np.ascontiguousarray(features[listed]), right[listed].argmax(axis=1)
-    means, stiffness = np.array(prior.means, np.float64), np.array(prior.spreads, np.float64) ** -2
 
-    def examine(weights: Doubles) -> tuple[float, Doubles]:
-        slope, curvature = stiffness * (weights - means), np.diag(stiffness)
+def fit_softmax(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
+    """`features` is rows by options by features. A row with no `right` option is left out."""
+    usable = right.any(axis=1)
+    return _fit(np.ascontiguousarray(features[usable]), right[usable].argmax(axis=1), priors)
+
+
+def weighted_sum(features: Floats, weights: Floats) -> Floats:
+    """Over the last axis. Unlike BLAS, it rounds alike in any batch."""
+    sums = np.empty(features.shape[:-1], np.float32)
+    _sum_weighted(np.ascontiguousarray(features).reshape(-1, len(weights)), weights, sums.ravel())
+    return sums
+
+
+def _fit(features: Floats, chosen: Offsets, priors: Iterable[Prior]) -> Floats:
+    """Newton's method, halving any step that overshoots."""
+    means, spreads, least = np.array(list(priors), np.float64).T.copy()
+    precisions = spreads**-2
+
+    def loss_and_step(weights: Doubles) -> tuple[float, Doubles]:
+        gradient, hessian = precisions * (weights - means), np.diag(precisions)
         work = np.empty(features.shape[1]), np.empty(len(weights))
-        loss = _add_derivatives(features, chosen, weights, *work, slope, curvature)
-        curvature += np.tril(curvature, -1).T
-        loss += (stiffness * (weights - means) ** 2).sum() / 2
-        return loss, np.linalg.solve(curvature, slope).astype(np.float64)
+        loss = _add_derivatives(features, chosen, weights, *work, gradient, hessian)
+        hessian += np.tril(hessian, -1).T
+        loss += (precisions * (weights - means) ** 2).sum() / 2
+        return loss, np.linalg.solve(hessian, gradient).astype(np.float64)
 
     weights = means
-    loss, step = examine(weights)
-    for _ in range(_MOST_STEPS):  # Newton's method, halving any step that overshoots.
-        new_loss, new_step = examine(weights - step)
+    loss, step = loss_and_step(weights)
+    for _ in range(_MOST_STEPS):
+        new_loss, new_step = loss_and_step(weights - step)
         if not new_loss <= loss + _SETTLED:
             step = step / 2
             continue
         weights, step, gain, loss = weights - step, new_step, loss - new_loss, new_loss
         if gain < _SETTLED:
             break
-    return weights.astype(np.float32)
-
-
-def mixed(features: Floats, weights: Floats) -> Floats:
-    """The weighted sum over the last axis. Unlike BLAS, it rounds alike in any batch."""
-    sums = np.empty(features.shape[:-1], np.float32)
-    _mix(np.ascontiguousarray(features).reshape(-1, len(weights)), weights, sums.reshape(-1))
-    return sums
+    return np.array(np.maximum(weights, least), np.float32)
 
 
 @kernel
-def _mix(features: Floats, weights: Floats, sums: Floats) -> None:
+def _sum_weighted(features: Floats, weights: Floats, sums: Floats) -> None:
     for row in range(len(sums)):
         total = 0.0
         for feature in range(len(weights)):
@@ -76,8 +81,8 @@ def _add_derivatives(
     weights: Doubles,
     odds: Doubles,
     expected: Doubles,
-    slope: Doubles,
-    curvature: Doubles,
+    gradient: Doubles,
+    hessian: Doubles,
 ) -> float:
     """Add the log loss's gradient and the lower half of its Hessian, and return the loss."""
     loss = 0.0
@@ -98,11 +103,11 @@ def _add_derivatives(
             for option in range(len(odds)):
                 mean += odds[option] * features[row, option, feature]
             expected[feature] = mean / total
-            slope[feature] += expected[feature] - features[row, chosen[row], feature]
+            gradient[feature] += expected[feature] - features[row, chosen[row], feature]
         for option in range(len(odds)):
             for first in range(len(weights) if odds[option] > 1e-4 else 0):
                 spread = odds[option] / total * (features[row, option, first] - expected[first])
                 for second in range(first + 1):
                     deviation = features[row, option, second] - expected[second]
-                    curvature[first, second] += spread * deviation
+                    hessian[first, second] += spread * deviation
     return loss

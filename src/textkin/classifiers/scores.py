@@ -1,50 +1,73 @@
-"""Each row's few likeliest classes. Everything after the first scores works on these alone."""
+"""What a model makes of some texts, in class numbers. `Predictions` is the same in labels."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.arrays import Floats, Hashes, Ints, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.text.coverage import VocabularyCoverage
 
-LISTED = 8
+CANDIDATES = 8
 
 
-class Shortlist(NamedTuple):
-    """Rows by places, the likeliest class first."""
+class Candidates(NamedTuple):
+    """Each row's few likeliest classes, the likeliest first. Later steps work on these alone."""
 
     classes: Ints
     logits: Floats
-    chances: Floats
+    probabilities: Floats
 
     @classmethod
-    def of(cls, scores: Floats, size: int, independent: bool) -> "Shortlist":
-        """The best of rows by classes; ties go to the earlier class.
+    def best_of(cls, logits: Floats, count: int, sigmoid: bool) -> "Candidates":
+        """From rows by classes; ties go to the earlier class.
 
-        Chances are a softmax of the logits, which are then centred on their row's mean,
-        or with `independent` a sigmoid of each.
+        Without `sigmoid`, probabilities are a softmax, and logits are centred on their row's mean.
         """
-        shape = (len(scores), min(size, scores.shape[1]))
-        listed = cls(np.empty(shape, np.int32), np.empty(shape, "f4"), np.empty(shape, "f4"))
-        _list_best(np.ascontiguousarray(scores), independent, listed)
-        return listed
-
-    def rescored(self, logits: Floats, independent: bool) -> "Shortlist":
-        """The same classes, in the order of new logits."""
-        ranked = Shortlist.of(logits, logits.shape[1], independent)
-        return ranked._replace(classes=pick(self.classes, ranked.classes))
+        shape = (len(logits), min(count, logits.shape[1]))
+        best = cls(np.empty(shape, np.int32), np.empty(shape, "f4"), np.empty(shape, "f4"))
+        _rank_classes(np.ascontiguousarray(logits), sigmoid, best)
+        return best
 
 
-class Verdict(NamedTuple):
-    """What a classifier makes of some texts, before any confidence or promise."""
+class Scores(NamedTuple):
+    """Every field has one item for each text."""
 
-    listed: Shortlist
-    decided: Mask  # False where a neighbour rule abstains.
+    # From the classifier:
+    candidates: Candidates
     strength: Floats  # How strongly the text speaks for its likeliest class, rivals aside.
+    decided: Mask  # False where a neighbour rule abstains.
     nearest: Floats  # The nearest example's similarity, or -1 where none was looked for.
-    familiarity: VocabularyCoverage
+    known: VocabularyCoverage
+    fingerprints: Hashes  # 0 for an empty text.
+    # From the confidence model:
+    guessed: Mask  # For the first candidates. With one label a row, for the first alone.
+    confidence: Floats  # That the whole guess is right.
+    on_topic: Floats  # The factor by which a lack of known words lowered the confidence.
+
+    @classmethod
+    def of(cls, best: Candidates, known: VocabularyCoverage, fingerprints: Hashes) -> "Scores":
+        """Of rows that are all decided, with no neighbour looked for and no confidence yet."""
+        count = len(fingerprints)
+        strength, nearest = best.logits[:, 0].copy(), np.full(count, -1, np.float32)
+        pending = np.empty((count, 0), np.bool_), np.zeros(count, "f4"), np.zeros(count, "f4")
+        return cls(best, strength, np.ones(count, np.bool_), nearest, known, fingerprints, *pending)
+
+    @property
+    def classes(self) -> Ints:
+        """Those that `guessed` is about."""
+        return self.candidates.classes[:, : self.guessed.shape[1]]
+
+    @property
+    def answerable(self) -> Mask:
+        return self.known.evidence & self.decided
+
+    def is_right(self, truth: Sparse) -> Mask:
+        """Whether each row's guess is exactly its true labels."""
+        hits = (is_label(truth, self.classes) & self.guessed).sum(axis=1)
+        right: Mask = (hits == self.guessed.sum(axis=1)) & (hits == truth.lengths)
+        return right
 
 
 def pick(by_class: np.ndarray, classes: Ints) -> np.ndarray:
@@ -52,15 +75,15 @@ def pick(by_class: np.ndarray, classes: Ints) -> np.ndarray:
     return by_class[np.arange(len(classes))[:, None], classes]
 
 
-def holds(targets: Sparse, classes: Ints) -> Mask:
-    """Whether each row's labels include each of its listed `classes`."""
+def is_label(targets: Sparse, classes: Ints) -> Mask:
+    """Whether each of a row's `classes` is among its labels."""
     right = np.zeros(classes.shape, np.bool_)
-    _mark_held(targets, np.ascontiguousarray(classes), right)
+    _mark_labels(targets, np.ascontiguousarray(classes), right)
     return right
 
 
 @kernel
-def _mark_held(targets: Sparse, classes: Ints, right: Mask) -> None:
+def _mark_labels(targets: Sparse, classes: Ints, right: Mask) -> None:
     for row in range(len(classes)):
         for entry in entries(targets, row):
             for place in range(classes.shape[1]):
@@ -68,8 +91,8 @@ def _mark_held(targets: Sparse, classes: Ints, right: Mask) -> None:
 
 
 @kernel
-def _list_best(scores: Floats, independent: bool, out: Shortlist) -> None:
-    classes, logits, chances = out
+def _rank_classes(scores: Floats, sigmoid: bool, out: Candidates) -> None:
+    classes, logits, probabilities = out
     size = classes.shape[1]
     for row in range(len(scores)):
         total = 0.0
@@ -84,13 +107,13 @@ def _list_best(scores: Floats, independent: bool, out: Shortlist) -> None:
                 classes[row, place], logits[row, place] = label, score
         mean, best, odds = total / scores.shape[1], logits[row, 0], 0.0
         for place in range(size):
-            chances[row, place] = np.exp(
-                -logits[row, place] if independent else logits[row, place] - best
+            probabilities[row, place] = np.exp(
+                -logits[row, place] if sigmoid else logits[row, place] - best
             )
-            odds += chances[row, place]
+            odds += probabilities[row, place]
         for place in range(size):
-            if independent:
-                chances[row, place] = 1 / (1 + chances[row, place])
+            if sigmoid:
+                probabilities[row, place] = 1 / (1 + probabilities[row, place])
             else:
-                chances[row, place] /= odds
+                probabilities[row, place] /= odds
                 logits[row, place] -= mean

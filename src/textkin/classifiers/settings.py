@@ -57,14 +57,14 @@ class Settings(NamedTuple):
         sublinear: bool = False,
         encoder: str | PathLike[str] | None = None,
     ) -> "Settings":
-        fused = isinstance(parse_method(str(method)), Auto)
+        stacked = isinstance(parse_method(str(method)), Auto)
         if min_df is not None and not (isinstance(min_df, Integral) and min_df >= 1):
             raise InputError(f"min_df must be a whole number from 1 up, not {min_df!r}.")
-        if encoder is not None and not fused:
+        if encoder is not None and not stacked:
             raise InputError(f"An encoder works with the method 'auto', not {method!r}.")
         text = TextOptions(
-            *parse_ngrams(("1-2" if fused else "1") if ngrams is None else ngrams),
-            punctuation=fused and not within_sentences,
+            *parse_ngrams(("1-2" if stacked else "1") if ngrams is None else ngrams),
+            punctuation=stacked and not within_sentences,
             stop_words=parse_stop_words(stop_words),
             drop_links=bool(drop_links),
             within_sentences=bool(within_sentences),
@@ -106,6 +106,17 @@ class Settings(NamedTuple):
             ngrams=(text["shortest"], text["longest"]),
             encoder=saved["encoder"],
         )
+
+    @property
+    def is_ensemble(self) -> bool:
+        return isinstance(parse_method(self.method), Auto)
+
+    @property
+    def switches(self) -> Auto:
+        """Those of the default model. Ask it only if `is_ensemble`."""
+        method = parse_method(self.method)
+        assert isinstance(method, Auto)
+        return method
 
     @property
     def selection(self) -> Selection | None:

@@ -5,16 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
+from textkin.classifiers.base import Attribution, Pair, attribute_linear
 from textkin.classifiers.folds import Fold, Plan
-from textkin.classifiers.logit import Prior, fit_choice
-from textkin.classifiers.scores import LISTED, Shortlist, Verdict, holds
-from textkin.classifiers.settings import Method, parse_method
+from textkin.classifiers.label_modes import LabelMode
+from textkin.classifiers.logit import Prior
+from textkin.classifiers.scores import CANDIDATES, Scores, is_label
+from textkin.classifiers.settings import Method, Settings, parse_method
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_tasks
 from textkin.linear.layout import folded, pruned
 from textkin.linear.methods import Linear, LinearMethod
+from textkin.linear.weights import Rows
+from textkin.neighbors.index import Index, Neighbors
 from textkin.neighbors.memory import Memory
 from textkin.neighbors.rules import Medoid, Rule
 from textkin.neighbors.votes import Decisions
@@ -23,74 +28,109 @@ from textkin.text.tfidf import inverse_frequencies, unit_vectors
 from textkin.text.vocabulary import Vocabulary
 
 _MOST_WEIGHTS = 12_000_000
-_SHARPNESS_PRIOR, _LEAST_SHARPNESS = Prior([3], [3]), 0.01
+_LOGIT_SCALE_PRIOR = Prior(3, 3, least=0.01)
 
 
-class Single(NamedTuple):
-    method: str
+class SingleMethod(NamedTuple):
+    settings: Settings
+    known: KnownTerms
     idf: Floats
-    sublinear: bool
-    acquaintance: KnownTerms
-    linear: Linear | None
-    memory: Memory | None  # A linear method has one only to show the nearest examples.
-    sharpness: float  # Turns scores into logits.
+    linear: Linear | None = None
+    memory: Memory | None = None  # A linear method has one only to show the nearest examples.
+    logit_scale: float = 1.0  # Temperature scaling, from the method's scores to logits.
 
-    def fits(self, vocabulary: Vocabulary, classes: int, examples: int) -> bool:
-        """Whether the parts' shapes agree, as kernels assume. Ask it of a loaded classifier."""
-        method, memory, terms = parse_method(self.method), self.memory, vocabulary.term_count
+    @property
+    def embeddings(self) -> Index | None:
+        return None
+
+    def score(self, batch: Batch, mode: LabelMode) -> Scores:
+        decisions = self._decide(self._vectors(batch.counts.terms))
+        raw, rows = decisions.scores, np.arange(batch.size)
+        strength = raw[rows, decisions.winners] - raw.mean(axis=1)
+        if self.linear is None:  # Votes count as shares, and the rule's own winner comes first.
+            raw = _shares(raw)
+            raw[rows, decisions.winners] = raw.max(axis=1, initial=0) + 1e-4
+        candidates = mode.rank(raw * np.float32(self.logit_scale), CANDIDATES)
+        known = self.known.measure(batch.counts.terms, batch.unknown)
+        scores = Scores.of(candidates, known, batch.fingerprints)
+        if self.linear is None:
+            scores.nearest[decisions.used == 0] = 0
+        return scores._replace(strength=strength, decided=decisions.decided)
+
+    def attribute(self, batch: Batch, mode: LabelMode, pair: Pair) -> Attribution:
+        """A class's share of a vote goes to the terms that made its neighbours similar."""
+        assert self.memory is not None
+        vector = self._vectors(batch.counts.terms)
+        if self.linear:
+            return attribute_linear(self.linear, Rows.plain(vector), pair, self.logit_scale)
+        decisions, labels = self._decide(vector), self.memory.targets.columns
+        shares = _shares(decisions.scores)[0] * self.logit_scale
+        voted = self.nearest_examples(batch, max(int(decisions.used[0]), 1)).rows[0]
+        postings = self.memory.documents.postings.take(vector.columns)
+        leads, left = np.zeros(len(vector.values)), 0.0
+        for label, sign in zip(pair, (1, -1), strict=True):
+            own = np.isin(postings.columns, voted[(voted >= 0) & (labels[voted] == label)])
+            overlap = postings.keep(own).row_sums() * vector.values
+            if overlap.any():
+                leads += sign * shares[label] * overlap / overlap.sum()
+            else:
+                left += sign * float(shares[label])
+        return Attribution(vector.with_values(leads), {"neighbors": left})
+
+    def nearest_examples(self, batch: Batch, count: int) -> Neighbors:
+        assert self.memory is not None
+        return self.memory.documents.search(self._vectors(batch.counts.terms), count, n_jobs=1)
+
+    def save(self, archive: Archive) -> None:
+        assert self.memory is not None
+        archive.put(idf=self.idf, logit_scale=self.logit_scale)
+        self.known.save(archive.section("known"))
+        self.memory.save(archive.section("neighbors"))
+        if self.linear:
+            self.linear.save(archive.section("table"))
+
+    @classmethod
+    def load(
+        cls, archive: Archive, settings: Settings, vocabulary: Vocabulary, targets: Sparse
+    ) -> "SingleMethod":
+        method, terms, linear = parse_method(settings.method), vocabulary.term_count, None
         if isinstance(method, LinearMethod):
-            suited = self.linear is not None and self.linear.shape == (terms, classes)
-        else:
-            suited = isinstance(method, Rule) and self.linear is None
-        return (
-            suited
-            and memory is not None
-            and (memory.has_medoids or not isinstance(method, Medoid))
-            and (memory.documents.postings.height, len(self.idf)) == (terms, terms)
-            and (memory.targets.height, memory.targets.width) == (examples, classes)
-            and bool((memory.targets.lengths == 1).all())
-            and (not memory.has_medoids or bool((memory.centrality.lengths == 1).all()))
-            and self.acquaintance.fits(vocabulary)
+            linear = Linear.load(archive.section("table"), terms, targets.width)
+        return cls(
+            settings,
+            KnownTerms.load(archive.section("known"), vocabulary),
+            archive.array("idf", np.float32, terms),
+            linear,
+            Memory.load(archive.section("neighbors"), terms, targets, isinstance(method, Medoid)),
+            archive.setting("logit_scale", float),
         )
 
-    def vectors(self, counts: Sparse) -> Sparse:
-        return unit_vectors(counts, self.idf, self.sublinear)
+    def _vectors(self, counts: Sparse) -> Sparse:
+        return unit_vectors(counts, self.idf, self.settings.sublinear)
 
-    def decide(self, vectors: Sparse) -> Decisions:
-        method: Any = parse_method(self.method)
+    def _decide(self, vectors: Sparse) -> Decisions:
+        method: Any = parse_method(self.settings.method)
         decisions: Decisions = method.decide(self.linear or self.memory, vectors, n_jobs=1)
         return decisions
 
-    def judge(self, batch: Batch) -> Verdict:
-        decisions = self.decide(self.vectors(batch.counts.terms))
-        scores, rows = decisions.scores, np.arange(len(decisions.winners))
-        strength = scores[rows, decisions.winners] - scores.mean(axis=1)
-        nearest = np.full(len(rows), -1, np.float32)
-        if self.linear is None:  # Votes count as shares, and the rule's own winner comes first.
-            scores = scores / (scores.sum(axis=1, keepdims=True) + np.float32(1e-9))
-            scores[rows, decisions.winners] = scores.max(axis=1, initial=0) + 1e-4
-            nearest[decisions.used == 0] = 0
-        listed = Shortlist.of(scores * np.float32(self.sharpness), LISTED, False)
-        familiarity = self.acquaintance.measure(batch.counts.terms, batch.strangers)
-        return Verdict(listed, decisions.decided, strength, nearest, familiarity)
 
+def train_single(
+    task: Task, plan: Plan, counted: Mask, n_jobs: int | None
+) -> tuple[SingleMethod, Scores]:
+    """The classifier, and the scores of the held-out rows, of which the `counted` ones tune it."""
 
-def train_single(task: Task, plan: Plan, fair: Mask, n_jobs: int | None) -> tuple[Single, Verdict]:
-    """The classifier, and its verdict on the held-out rows, of which the `fair` ones tune it."""
-
-    def run(fold: Fold | None) -> Any:
+    def fit_fold(fold: Fold | None) -> Any:
         if fold is None:
             return _fit(task, plan.order, final=True)
-        return _fit(task, fold.training, final=False).judge(task.batch(fold.held_out))
+        return _fit(task, fold.training, final=False).score(task.batch(fold.held_out), task.mode)
 
-    single, *verdicts = run_tasks(run, [None, *plan.folds], n_jobs, "Training")
-    verdict = concatenated(verdicts or [single.judge(task.batch(plan.held_out))])
-    listed = verdict.listed
-    right = holds(task.targets.take(plan.held_out), listed.classes)
-    fitted = fit_choice(listed.logits[fair, :, None], right[fair], _SHARPNESS_PRIOR, False)
-    sharpness = max(float(fitted[0]), _LEAST_SHARPNESS)
-    listed = listed.rescored(listed.logits * np.float32(sharpness), False)
-    return single._replace(sharpness=sharpness), verdict._replace(listed=listed)
+    final, *parts = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
+    held_out = concatenated(parts or [final.score(task.batch(plan.held_out), task.mode)])
+    classes, logits, _ = held_out.candidates
+    right = is_label(task.targets.take(plan.held_out), classes)[counted]
+    (scale,) = task.mode.fit_weights(logits[counted, :, None], right, [_LOGIT_SCALE_PRIOR])
+    candidates = task.mode.rerank(classes, logits * scale)
+    return final._replace(logit_scale=float(scale)), held_out._replace(candidates=candidates)
 
 
 def indexed_rows(method: Method, rows: Offsets) -> Offsets:
@@ -98,18 +138,22 @@ def indexed_rows(method: Method, rows: Offsets) -> Offsets:
     return np.sort(rows) if isinstance(method, Rule) else rows
 
 
-def _fit(task: Task, rows: Offsets, final: bool) -> Single:
+def _shares(votes: Floats) -> Floats:
+    return np.asarray(votes / (votes.sum(axis=1, keepdims=True) + np.float32(1e-9)))
+
+
+def _fit(task: Task, rows: Offsets, final: bool) -> SingleMethod:
     method: Any = parse_method(task.settings.method)
-    is_linear, corpus = isinstance(method, LinearMethod), task.corpus
-    rows = indexed_rows(method, rows)
+    corpus, rows = task.corpus, indexed_rows(method, rows)
     counts, targets = corpus.counts.terms.take(rows), task.targets.take(rows)
     frequencies = counts.column_sizes()
     usable = task.usable_terms(rows, frequencies)
-    idf = inverse_frequencies(frequencies * usable, len(rows))
     known = KnownTerms.of(corpus.vocabulary, corpus.word_grams, usable, np.zeros(0, np.float32))
-    single = Single(task.settings.method, idf, task.settings.sublinear, known, None, None, 1.0)
-    vectors = single.vectors(counts)
-    if not is_linear:
+    single = SingleMethod(
+        task.settings, known, inverse_frequencies(frequencies * usable, len(rows))
+    )
+    vectors = single._vectors(counts)
+    if not isinstance(method, LinearMethod):
         return single._replace(memory=method.fit(vectors, targets))
     linear = method.fit(vectors, targets)
     if not final:

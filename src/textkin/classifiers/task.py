@@ -4,22 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.settings import Settings
-from textkin.kernels.arrays import Floats, Mask, Offsets
+from textkin.kernels.arrays import Columns, Floats, Hashes, Mask, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.text.corpus import Corpus
 from textkin.text.counts import Counts
-from textkin.text.vocabulary import NO_UNKNOWN_WORDS, UnknownWords
+from textkin.text.vocabulary import NO_UNKNOWN_WORDS, CountedTexts, UnknownWords
 
 
 class Batch(NamedTuple):
     counts: Counts
-    strangers: UnknownWords
+    unknown: UnknownWords
+    fingerprints: Hashes
     embeddings: Sparse | None
 
+    @classmethod
+    def of(cls, texts: CountedTexts, embeddings: Floats | None) -> "Batch":
+        return cls(texts.counts, texts.unknown, texts.fingerprints, as_rows(embeddings))
+
+    @property
+    def size(self) -> int:
+        return len(self.fingerprints)
+
     def take(self, rows: Offsets) -> "Batch":
-        embeddings = None if self.embeddings is None else self.embeddings.take(rows)
-        return Batch(self.counts.take(rows), self.strangers, embeddings)
+        embeddings = self.embeddings and self.embeddings.take(rows)
+        return Batch(self.counts.take(rows), self.unknown, self.fingerprints[rows], embeddings)
 
 
 class Task(NamedTuple):
@@ -28,11 +38,22 @@ class Task(NamedTuple):
     settings: Settings
     corpus: Corpus
     targets: Sparse
-    multilabel: bool
+    mode: LabelMode
     embeddings: Sparse | None
 
+    @property
+    def first_labels(self) -> Columns:
+        return self.targets.columns[self.targets.starts[:-1]]
+
+    @property
+    def share_of_words(self) -> float:
+        """How much the words are expected to count, where an encoder may share the work."""
+        return 0.5 if self.embeddings else 1.0
+
     def batch(self, rows: Offsets) -> Batch:
-        return Batch(self.corpus.counts, NO_UNKNOWN_WORDS, self.embeddings).take(rows)
+        corpus = self.corpus
+        whole = Batch(corpus.counts, NO_UNKNOWN_WORDS, corpus.fingerprints, self.embeddings)
+        return whole.take(rows)
 
     def usable_terms(self, rows: Offsets, frequencies: Floats | Offsets) -> Mask:
         """The terms that are frequent enough in these rows, and that the selection keeps."""

@@ -117,9 +117,9 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
     def transform(self, X: Any) -> csr_matrix:
         """Rows of 32-bit floats. Terms that `fit` did not keep are ignored."""
         check_is_fitted(self)
-        read, chunks = self._terms.vocabulary.read, chunks_of(as_texts(X), self.n_jobs)
+        count, chunks = self._terms.vocabulary.count_terms, chunks_of(as_texts(X), self.n_jobs)
         parts = run_tasks(
-            lambda chunk: self._weighted(read(chunk).counts.terms), chunks, self.n_jobs
+            lambda chunk: self._weighted(count(chunk).counts.terms), chunks, self.n_jobs
         )
         return _to_csr(parts)
 

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes = np.ndarray[Any, np.dtype[np.uint8]]
-Columns = np.ndarray[Any, np.dtype[np.uint32]]  # Unsigned: kernels skip the test for negatives.
-Doubles = np.ndarray[Any, np.dtype[np.float64]]
-Floats = np.ndarray[Any, np.dtype[np.float32]]
-Hashes = np.ndarray[Any, np.dtype[np.uint64]]
-Ints = np.ndarray[Any, np.dtype[np.int32]]
-Mask = np.ndarray[Any, np.dtype[np.bool_]]
-Offsets = np.ndarray[Any, np.dtype[np.int64]]
+Bytes = NDArray[np.uint8]
+Columns = NDArray[np.uint32]  # Unsigned: kernels skip the test for negatives.
+Doubles = NDArray[np.float64]
+Floats = NDArray[np.float32]
+Hashes = NDArray[np.uint64]
+Ints = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+Offsets = NDArray[np.int64]
 
 Record = TypeVar("Record")
 

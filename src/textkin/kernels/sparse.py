@@ -119,6 +119,13 @@ class Sparse(NamedTuple):
         _square_rows(self, squares)
         return squares
 
+    def weighted_squares(self, weights: Floats) -> Floats:
+        """For each row, the sum of its squared values, each times its column's weight."""
+        sums = np.empty(self.height, np.float32)
+        if len(sums):
+            _sum_weighted_squares(self, weights, sums)
+        return sums
+
     def with_values(self, values: NDArray[np.floating]) -> "Sparse":
         return Sparse(self.starts, self.columns, values.astype(np.float32, copy=False), self.width)
 
@@ -247,6 +254,15 @@ def _sum_rows(matrix: Sparse, sums: Doubles) -> None:
         total = 0.0
         for entry in entries(matrix, row):
             total += matrix.values[entry]
+        sums[row] = total
+
+
+@kernel
+def _sum_weighted_squares(matrix: Sparse, weights: Floats, sums: Floats) -> None:
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in entries(matrix, row):
+            total += matrix.values[entry] ** 2 * weights[matrix.columns[entry]]
         sums[row] = total
 
 

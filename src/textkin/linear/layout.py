@@ -23,7 +23,14 @@ def laid_out(seen: Sparse, full: Mask, like: Weights | None = None) -> Weights:
         weights = Weights.zeros(seen.column_sizes(), full, seen.height)
     else:
         weights = like._replace(values=np.zeros(len(like.values), np.float32))
-    _place(seen, weights, weights.begins.copy())
+    _place(seen, weights, weights.begins.copy(), True)
+    return weights
+
+
+def zeros_for(seen: Sparse, full: Mask) -> Weights:
+    """Like `laid_out`, with every weight 0."""
+    weights = Weights.zeros(seen.column_sizes(), full, seen.height)
+    _place(seen, weights, weights.begins.copy(), False)
     return weights
 
 
@@ -66,16 +73,17 @@ def pruned(
 
 
 @kernel
-def _place(seen: Sparse, weights: Weights, next_free: Columns) -> None:
+def _place(seen: Sparse, weights: Weights, next_free: Columns, with_values: bool) -> None:
     for label in range(len(seen.starts) - 1):
         for entry in entries(seen, label):
             feature = seen.columns[entry]
-            if weights.begins[feature] >= len(weights.classes):
-                weights.values[weights.begins[feature] + label] = seen.values[entry]
-            else:
-                weights.values[next_free[feature]] = seen.values[entry]
-                weights.classes[next_free[feature]] = label
+            place = weights.begins[feature] + label
+            if weights.begins[feature] < len(weights.classes):
+                place = next_free[feature]
+                weights.classes[place] = label
                 next_free[feature] += 1
+            if with_values:
+                weights.values[place] = seen.values[entry]
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats
 from textkin.kernels.simd import LANES
@@ -14,7 +15,7 @@ from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_ranges
 from textkin.kernels.transpose import transposed
 from textkin.linear.bayes import multinomial
-from textkin.linear.layout import laid_out
+from textkin.linear.layout import laid_out, zeros_for
 from textkin.linear.svm import Problem, Samples, fit_svm
 from textkin.linear.weights import Rows, Weights, multiply, padded
 from textkin.neighbors.votes import Decisions
@@ -28,21 +29,30 @@ class Linear(NamedTuple):
     bias: Floats
     per_unit: Floats | None = None  # What each class adds for each unit of any feature.
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.weights.height, self.weights.width
-
-    @property
-    def is_consistent(self) -> bool:
-        by_class = [self.bias] if self.per_unit is None else [self.bias, self.per_unit]
-        return all(values.shape == (self.weights.width,) for values in by_class)
-
     def scores(self, rows: Rows) -> Floats:
         scores = multiply(rows, self.weights)
         scores += self.bias
         if self.per_unit is not None:
             scores += np.outer(rows.terms.row_sums(), self.per_unit)
         return scores
+
+    def save(self, archive: Archive) -> None:
+        begins, sizes, classes, values, _ = self.weights
+        archive.put(begins=begins, sizes=sizes, classes=classes, values=values)
+        archive.put(bias=self.bias, per_unit=self.per_unit)
+
+    @classmethod
+    def load(cls, archive: Archive, features: int, classes: int) -> "Linear":
+        weights = Weights(
+            archive.array("begins", np.uint32, features),
+            archive.array("sizes", np.uint16, features),
+            archive.array("classes", np.uint16),
+            archive.array("values", np.float32),
+            classes,
+        )
+        archive.require("values", weights.is_consistent)
+        per_unit = archive.array("per_unit", "f4", classes) if archive.has("per_unit") else None
+        return cls(weights, archive.array("bias", np.float32, classes), per_unit)
 
 
 class LinearMethod(ABC):
@@ -82,8 +92,7 @@ class SVM(LinearMethod):
             weights = Weights.full(documents.width, targets.width)
         else:
             seen = transposed(targets).times(documents)
-            weights = laid_out(seen, documents.column_sizes() * LANES >= targets.width)
-            weights.values.fill(0)
+            weights = zeros_for(seen, documents.column_sizes() * LANES >= targets.width)
         return Linear(weights, self._fit(documents, targets, weights)[0])
 
     def coefficients(

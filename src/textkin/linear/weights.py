@@ -1,6 +1,6 @@
 """Features by classes, and the product of rows with them: the inner loop of training and use."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 
-Shorts = np.ndarray[Any, np.dtype[np.uint16]]
+Shorts = NDArray[np.uint16]
 
 
 class Weights(NamedTuple):

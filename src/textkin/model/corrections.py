@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from textkin.classifiers.label_modes import Label
 from textkin.errors import InputError
-from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, Label, label_key
+from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, label_key
 from textkin.model.ledger import Ledger
 from textkin.text.tokens import tokenize
 from textkin.text.vocabulary import chunks_of

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textkin.classifiers import metrics
+from textkin.classifiers.label_modes import Label
 from textkin.kernels.arrays import Doubles, Mask
 from textkin.kernels.sparse import Sparse
-from textkin.model.examples import Examples, Label, as_targets
+from textkin.model.examples import Examples, as_targets
 from textkin.model.predictions import Predictions
 
 _BINS, _RESAMPLES, _Z = 15, 200, 1.96
@@ -88,12 +90,12 @@ class Evaluation:
 
     @property
     def micro_f1(self) -> float:
-        return 2 * len(self._hits.values) / (len(self._truth.values) + len(self._guesses.values))
+        return metrics.micro_f1(*self._counts(np.ones(self.rows)))
 
     @property
     def macro_f1(self) -> float:
         """Over the classes that are true of, or guessed for, some row."""
-        return self._macro_f1(np.ones(self.rows))
+        return metrics.macro_f1(*self._counts(np.ones(self.rows)))
 
     @property
     def coverage(self) -> float:
@@ -115,34 +117,30 @@ class Evaluation:
     def macro_f1_interval(self) -> tuple[float, float]:
         """By the Bayesian bootstrap, at 95%, and no narrower than the accuracy's."""
         generator, (low, high) = np.random.RandomState(0), self.accuracy_interval
-        scores = [self._macro_f1(generator.exponential(size=self.rows)) for _ in range(_RESAMPLES)]
+        weights = (generator.exponential(size=self.rows) for _ in range(_RESAMPLES))
+        scores = [metrics.macro_f1(*self._counts(each)) for each in weights]
         half, centre = _Z * float(np.std(scores)), self.macro_f1
         below, above = max(half, self.accuracy - low), max(half, high - self.accuracy)
         return max(centre - below, 0.0), min(centre + above, 1.0)
 
     @cached_property
     def per_class(self) -> list[ClassFigures]:
-        tables = (
-            self._truth,
-            self._guesses,
-            self._hits,
-            self._predictions,
-            self._right_predictions,
-        )
-        columns = zip(
-            self.classes, *(table.column_sizes().tolist() for table in tables), strict=True
-        )
+        tables = self._hits, self._guesses, self._truth, self._right_predictions, self._predictions
+        counts = [table.column_sizes() for table in tables]
+        columns = (column.tolist() for column in (metrics.f1(*counts[:3]), *counts))
         return [
             ClassFigures(
                 label,
                 rows,
                 _share(hits, guesses),
                 _share(hits, rows),
-                2 * hits / (rows + guesses),
+                f1,
                 answered,
                 _share(answered_right, answered),
             )
-            for label, rows, guesses, hits, answered, answered_right in columns
+            for label, f1, hits, guesses, rows, answered_right, answered in zip(
+                self.classes, *columns, strict=True
+            )
             if rows + guesses
         ]
 
@@ -204,13 +202,12 @@ class Evaluation:
     def _right_predictions(self) -> Sparse:
         return _in_both(self._predictions, self._truth)
 
-    def _macro_f1(self, weights: Doubles) -> float:
-        hits, guesses, truths = (
-            np.bincount(table.columns, np.repeat(weights, table.lengths), table.width)
+    def _counts(self, weights: Doubles) -> list[Doubles]:
+        """Each class's right guesses, guesses and true rows, with a weight for each row."""
+        return [
+            np.bincount(table.columns, np.repeat(weights, table.lengths), table.width).astype(float)
             for table in (self._hits, self._guesses, self._truth)
-        )
-        totals = guesses + truths
-        return float((2 * hits[totals > 0] / totals[totals > 0]).mean())
+        ]
 
 
 def _in_both(some: Sparse, other: Sparse) -> Sparse:

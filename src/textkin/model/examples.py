@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from textkin.classifiers.label_modes import Label
 from textkin.data.columns.times import parse_times
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
 from textkin.errors import InputError
 from textkin.kernels.arrays import Mask, Offsets
 from textkin.kernels.sparse import Sparse
-
-Label = Any  # A string, number or truth value. With several labels a row, a list of them.
 
 TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
 # Users pin the rows that a model gets wrong. If those just left the calibration, the promise

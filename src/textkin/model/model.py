@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from textkin.calibration.promise import Promise, check_precision
+from textkin.classifiers.label_modes import Label
 from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
 from textkin.encoder.link import EncoderLink
@@ -18,10 +19,10 @@ from textkin.errors import InputError, ModelFileError
 from textkin.kernels.arrays import taken
 from textkin.model import corrections, notes
 from textkin.model.evaluation import Evaluation
-from textkin.model.examples import Examples, Label
+from textkin.model.examples import Examples
 from textkin.model.explanation import Explanation, explain
 from textkin.model.ledger import Ledger
-from textkin.model.predictions import Predictions, answer, conclude
+from textkin.model.predictions import Predictions, decide
 from textkin.model.recalibration import recalibrate, retrain
 from textkin.model.source import Source
 from textkin.model.storage import loading, saving
@@ -62,7 +63,7 @@ class Model:
         return {name: value for name, value in vars(self).items() if name not in cached}
 
     def __repr__(self) -> str:
-        method, rows = self.trained.settings.method, len(self.trained.roster.fingerprints)
+        method, rows = self.trained.settings.method, self.trained.examples.size
         return f"<textkin.Model: {method}, {len(self.classes)} classes, {rows} rows>"
 
     @property
@@ -85,9 +86,8 @@ class Model:
                 warnings.warn(promise.shortfall, stacklevel=2)
         elif per_class:
             raise InputError("A promise for each class needs a precision. Give one, such as 0.95.")
-        return conclude(
-            self.trained, answer(self.trained, self._encoder, as_texts(texts), n_jobs), promise
-        )
+        scores = self.trained.score(as_texts(texts), self._encoder, n_jobs)
+        return decide(self.trained, scores, promise)
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:
         """What can be answered so that, with 95% confidence, `precision` of it is right."""
@@ -115,7 +115,7 @@ class Model:
         if not len(rows):
             raise InputError("No row has a label. Give labelled rows to evaluate on.")
         result = self.predict(rows.texts, precision, n_jobs, per_class)
-        taught = int(np.isin(result._outcome.fingerprints, self.trained.roster.fingerprints).sum())
+        taught = int(np.isin(result._scores.fingerprints, self.trained.examples.fingerprints).sum())
         skipped = len(given) - len(rows)
         return Evaluation(rows, result, self.trained.classes, precision, skipped, taught)
 
@@ -202,8 +202,8 @@ class Model:
             "encoder": settings.encoder,
             "multilabel": trained.multilabel,
             "classes": self.classes,
-            "rows": len(trained.roster.fingerprints),
-            "pinned": len(trained.roster.pins.keys),
+            "rows": trained.examples.size,
+            "pinned": len(trained.examples.pins.keys),
             "calibrated_on": "fresh rows" if trained.calibration.fresh else "folds",
             "coverage": {f"{level}": self.promise(level).coverage for level in (0.9, 0.95, 0.99)},
         }
@@ -223,7 +223,7 @@ class Model:
 
     @cached_property
     def _ids(self) -> list[str]:
-        return self.trained.roster.read_ids()
+        return self.trained.examples.read_ids()
 
     @cached_property
     def _texts_by_id(self) -> dict[str, str]:
@@ -292,9 +292,7 @@ def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) 
 def _model_of(training: Training, ledger: Ledger, link: EncoderLink) -> Model:
     model = Model(training.trained, ledger, link.remembering({}), notes.on_training(training))
     if training.counted.any():
-        result = conclude(
-            training.trained, taken(training.outcome, training.counted), None, pins=False
-        )
+        result = decide(training.trained, taken(training.scores, training.counted), pins=False)
         rows = training.examples.take(training.held_out[training.counted].tolist())
         model.estimate = Evaluation(rows, result, training.trained.classes)
     return model

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from textkin.model.examples import Examples, Label
+from textkin.classifiers.label_modes import Label
+from textkin.model.examples import Examples
 from textkin.model.trained import Trained
 from textkin.model.training import Training
 

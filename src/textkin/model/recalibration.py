@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from textkin.calibration.answers import Answers, wholly_right
 from textkin.calibration.drift import Reference
+from textkin.calibration.promise import Calibration
 from textkin.classifiers.duplicates import first_of_each
 from textkin.classifiers.settings import Settings
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.arrays import taken
 from textkin.model.examples import CALIBRATION, CONFIRMED, Examples, as_targets
-from textkin.model.predictions import answer
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
@@ -20,24 +19,23 @@ def recalibrate(
     trained: Trained, link: EncoderLink, fresh: Examples, n_jobs: int | None
 ) -> tuple[Trained, Examples]:
     """Also returns the rows that counted: neither repeats, nor texts that the model was taught."""
-    outcome = answer(trained, link, fresh.texts, n_jobs)
-    unseen = ~np.isin(outcome.fingerprints, trained.roster.fingerprints)
-    rows = np.flatnonzero(unseen & first_of_each(outcome.fingerprints))
+    scores = trained.score(fresh.texts, link, n_jobs)
+    unseen = ~np.isin(scores.fingerprints, trained.examples.fingerprints)
+    rows = np.flatnonzero(unseen & first_of_each(scores.fingerprints))
     if not len(rows):
         raise InputError(
             "No row is both labelled and new to the model. "
             "Calibrate on labelled rows that it was not trained on."
         )
-    fresh, before = fresh.take(rows.tolist()), taken(outcome.answers, rows)
+    fresh, scores = fresh.take(rows.tolist()), taken(scores, rows)
     truth = as_targets(fresh.labels, [*trained.classes, *fresh.unknown_labels(trained.classes)])
-    right = wholly_right(before.classes, before.guessed, truth)
-    evidence = before.verdict.familiarity.evidence
-    gauge = trained.gauge.rescaled(before.confidence[evidence], right[evidence])
-    answers = Answers.of(before.verdict, gauge, trained.cuts)
+    right, evidence = scores.is_right(truth), scores.known.evidence
+    confidence = trained.confidence.rescaled(scores.confidence[evidence], right[evidence])
+    scores, every_row = confidence.apply(scores, trained.mode), np.ones(len(rows), np.bool_)
     renewed = trained._replace(
-        gauge=gauge,
-        calibration=answers.calibration(truth, np.ones(len(rows), np.bool_), fresh=True),
-        reference=Reference.of(answers.confidence, answers.verdict.familiarity.measures),
+        confidence=confidence,
+        calibration=Calibration.of_scores(scores, trained.mode, truth, every_row, fresh=True),
+        reference=Reference.of(scores.confidence, scores.known.measures),
     )
     return renewed, fresh
 
@@ -56,7 +54,9 @@ def retrain(
         judged, _ = recalibrate(blind.trained, link, rows.where(calibrating | confirmed), n_jobs)
         numbers = as_targets(judged.classes, trained.classes).columns.astype(np.int32)
         trained = trained._replace(
-            gauge=trained.gauge._replace(slope=judged.gauge.slope, shift=judged.gauge.shift),
+            confidence=trained.confidence._replace(
+                slope=judged.confidence.slope, shift=judged.confidence.shift
+            ),
             calibration=judged.calibration._replace(classes=numbers[judged.calibration.classes]),
         )
     return training._replace(trained=trained)

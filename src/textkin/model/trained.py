@@ -1,119 +1,118 @@
-"""Everything that a model file holds, and the one path from texts to answers."""
+"""Everything that a model file holds, and the one path from texts to scores."""
 
-import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from os import PathLike
 from typing import NamedTuple
 
-from textkin.calibration.answers import Answers
-from textkin.calibration.confidence import Gauge
+import numpy as np
+
+from textkin.archive import Archive
+from textkin.calibration.confidence import ConfidenceModel
 from textkin.calibration.drift import Reference
 from textkin.calibration.promise import Calibration
-from textkin.classifiers.ensemble import Fused
+from textkin.classifiers.base import Classifier
+from textkin.classifiers.ensemble import Ensemble
+from textkin.classifiers.label_modes import Label, LabelMode
+from textkin.classifiers.scores import Scores
 from textkin.classifiers.settings import Settings
-from textkin.classifiers.single import Single
-from textkin.classifiers.task import Batch, as_rows
+from textkin.classifiers.single import SingleMethod
+from textkin.classifiers.task import Batch
 from textkin.encoder.link import EncoderLink
-from textkin.errors import ModelFileError
-from textkin.kernels.arrays import Bytes, Floats, Hashes
-from textkin.kernels.sparse import Sparse
-from textkin.model.examples import Label
+from textkin.kernels.arrays import Floats, concatenated
+from textkin.kernels.threads import run_tasks
+from textkin.model.example_index import ExampleIndex
 from textkin.model.source import Source
-from textkin.text.keys import KeyTable
-from textkin.text.vocabulary import Reading, Vocabulary
-
-
-class Roster(NamedTuple):
-    """The training rows, in the order of the index, without their texts."""
-
-    ids: Bytes  # A JSON list, which only `explain` and `update` need to decode.
-    fingerprints: Hashes
-    pins: KeyTable  # The fingerprints of pinned texts,
-    pinned_labels: Sparse  # and their labels.
-
-    def read_ids(self) -> list[str]:
-        with suppress(ValueError, TypeError, RecursionError):
-            ids = list(map(str, json.loads(self.ids.tobytes())))
-            if len(ids) == len(self.fingerprints):
-                return ids
-        raise ModelFileError("The model's ids are damaged. Restore it from a copy, or train again.")
+from textkin.text.vocabulary import Vocabulary, chunks_of
 
 
 class Trained(NamedTuple):
     settings: Settings
     source: Source
     classes: tuple[Label, ...]  # The commonest first.
-    cuts: Floats | None  # With several labels a row, the chance at which each is given.
+    mode: LabelMode
     vocabulary: Vocabulary
     encoder_identity: str | None
-    classifier: Fused | Single
-    gauge: Gauge
+    classifier: Classifier
+    confidence: ConfidenceModel
     calibration: Calibration
     reference: Reference
-    roster: Roster
-
-    @property
-    def is_consistent(self) -> bool:
-        classes, roster, fused = len(self.classes), self.roster, isinstance(self.classifier, Fused)
-        labels, calibrated = roster.pinned_labels, self.calibration.classes
-        has_meaning = isinstance(self.classifier, Fused) and self.classifier.meaning is not None
-        return (
-            len(set(self.classes)) == classes >= 2
-            and self.settings.text == self.vocabulary.options
-            and self.classifier.fits(self.vocabulary, classes, len(roster.fingerprints))
-            and (self.cuts is None or (fused and len(self.cuts) == classes))
-            and has_meaning == bool(self.encoder_identity) == bool(self.settings.encoder)
-            and (labels.height, labels.width) == (len(roster.pins.keys), classes)
-            and bool((labels.lengths > 0).all())
-            and bool(((calibrated >= 0) & (calibrated < classes)).all())
-        )
+    examples: ExampleIndex
 
     @property
     def multilabel(self) -> bool:
-        return self.cuts is not None
+        return self.mode.one_vs_rest
 
-    @property
-    def targets(self) -> Sparse:
-        """The labels of the roster's rows."""
-        if isinstance(self.classifier, Fused):
-            return self.classifier.voters.targets
-        assert self.classifier.memory is not None
-        return self.classifier.memory.targets
+    def score(self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None) -> Scores:
+        chunks = chunks_of(texts, n_jobs, row_cost=len(self.classes) // 8)
+        embeddings = link.embed(texts, n_jobs)
+        if len(chunks) == 1 and n_jobs in (None, 1):
+            return self._score_chunk(texts, embeddings)
+        ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]
+        parts = [None] * len(chunks) if embeddings is None else np.split(embeddings, ends)
+        pairs = zip(chunks, parts, strict=True)
+        return concatenated(run_tasks(lambda pair: self._score_chunk(*pair), pairs, n_jobs))
 
-    @property
-    def embedding_width(self) -> int:
-        fused = self.classifier
-        return fused.meaning.shape[0] if isinstance(fused, Fused) and fused.meaning else 0
+    def score_batch(self, batch: Batch) -> Scores:
+        return self.confidence.apply(self.classifier.score(batch, self.mode), self.mode)
+
+    def label_of(self, classes: Iterable[int]) -> Label:
+        """A row's label, or its list of labels, as the user gave them."""
+        return self.mode.as_label([self.classes[number] for number in classes])
 
     def embeddings_by_id(self) -> dict[str, Floats]:
-        fused = self.classifier
-        if not (isinstance(fused, Fused) and fused.voters.meanings):
+        if (index := self.classifier.embeddings) is None:
             return {}
-        vectors = fused.voters.meanings.postings.to_dense().T
-        return dict(zip(self.roster.read_ids(), vectors, strict=True))
+        return dict(zip(self.examples.read_ids(), index.postings.to_dense().T, strict=True))
 
     def link_encoder(self, moved_to: str | PathLike[str] | None = None) -> EncoderLink:
-        link = EncoderLink(self.settings.encoder, self.encoder_identity, self.embedding_width)
+        index = self.classifier.embeddings
+        width = index.postings.height if index else 0
+        link = EncoderLink(self.settings.encoder, self.encoder_identity, width)
         return link if moved_to is None else link.moved_to(moved_to)
 
-    def labels_of(self, classes: Iterable[int]) -> Label:
-        """A row's label, or its list of labels, as the user gave them."""
-        labels = [self.classes[number] for number in classes]
-        return labels if self.multilabel else labels[0]
+    def save(self, archive: Archive) -> None:
+        archive.put(training=self.settings.as_json(), source=self.source.as_json())
+        archive.put(classes=list(self.classes), encoder=self.encoder_identity)
+        self.mode.save(archive.section("labels"))
+        self.vocabulary.save(archive.section("vocabulary"))
+        self.classifier.save(archive.section("classifier"))
+        self.confidence.save(archive.section("confidence"))
+        self.calibration.save(archive.section("calibration"))
+        self.reference.save(archive.section("drift"))
+        self.examples.save(archive.section("examples"))
 
-    def read(self, texts: Sequence[str], embeddings: Floats | None) -> tuple[Reading, Batch]:
-        reading = self.vocabulary.read(texts)
-        return reading, Batch(reading.counts, reading.strangers, as_rows(embeddings))
+    @classmethod
+    def load(cls, archive: Archive) -> "Trained":
+        settings = Settings.from_json(archive.setting("training", dict))
+        classes = tuple(archive.setting("classes", list))
+        archive.require("classes", {str, int, float, bool}.issuperset(map(type, classes)))
+        archive.require("classes", len(set(classes)) == len(classes) >= 2)
+        mode = LabelMode.load(archive.section("labels"), len(classes))
+        vocabulary = Vocabulary.load(archive.section("vocabulary"), settings.text)
+        examples = ExampleIndex.load(archive.section("examples"), len(classes))
+        archive.require("examples", mode.allows(examples.targets))
+        archive.require("examples", mode.allows(examples.pinned_targets))
+        section = archive.section("classifier")
+        classifier: Classifier
+        if settings.is_ensemble:
+            classifier = Ensemble.load(section, vocabulary, examples.targets)
+        else:
+            archive.require("labels", not mode.one_vs_rest)
+            classifier = SingleMethod.load(section, settings, vocabulary, examples.targets)
+        archive.require("encoder", bool(settings.encoder) == bool(classifier.embeddings))
+        return cls(
+            settings,
+            Source.from_json(archive.setting("source", dict)),
+            classes,
+            mode,
+            vocabulary,
+            archive.setting("encoder", str) if settings.encoder else None,
+            classifier,
+            ConfidenceModel.load(archive.section("confidence")),
+            Calibration.load(archive.section("calibration"), len(classes)),
+            Reference.load(archive.section("drift")),
+            examples,
+        )
 
-    def answer(self, texts: Sequence[str], embeddings: Floats | None) -> "Outcome":
-        reading, batch = self.read(texts, embeddings)
-        verdict = self.classifier.judge(batch)
-        if embeddings is not None:
-            verdict.familiarity.evidence[reading.fingerprints == 0] = False
-        return Outcome(Answers.of(verdict, self.gauge, self.cuts), reading.fingerprints)
-
-
-class Outcome(NamedTuple):
-    answers: Answers
-    fingerprints: Hashes  # 0 for an empty text.
+    def _score_chunk(self, texts: Sequence[str], embeddings: Floats | None) -> Scores:
+        return self.score_batch(Batch.of(self.vocabulary.count_terms(texts), embeddings))

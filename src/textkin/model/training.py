@@ -1,33 +1,32 @@
 """The one path from labelled rows to a trained model."""
 
-import json
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textkin import progress
-from textkin.calibration.answers import Answers, best_cuts, guess, wholly_right
-from textkin.calibration.confidence import Gauge
+from textkin.calibration.confidence import ConfidenceModel, CoverageGate
 from textkin.calibration.drift import Reference
+from textkin.calibration.promise import Calibration
 from textkin.classifiers.duplicates import DuplicateGroups, find_duplicates, first_of_each
-from textkin.classifiers.ensemble import Fused
-from textkin.classifiers.folds import Plan, plan_folds
-from textkin.classifiers.settings import Auto, Settings, parse_method
-from textkin.classifiers.single import Single, indexed_rows, train_single
-from textkin.classifiers.stacking import train_fused
+from textkin.classifiers.folds import plan_folds
+from textkin.classifiers.label_modes import Label, OneLabel, SeveralLabels
+from textkin.classifiers.scores import Scores
+from textkin.classifiers.settings import Settings, parse_method
+from textkin.classifiers.single import indexed_rows, train_single
+from textkin.classifiers.stacking import train_ensemble
 from textkin.classifiers.task import Task, as_rows
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
-from textkin.kernels.arrays import Floats, Hashes, Mask, Offsets
-from textkin.kernels.sparse import Sparse
+from textkin.kernels.arrays import Floats, Mask, Offsets
 from textkin.kernels.threads import run_both
-from textkin.model.examples import CONFIRMED, TRAINING, Examples, Label, as_targets
+from textkin.model.example_index import ExampleIndex
+from textkin.model.examples import CONFIRMED, TRAINING, Examples, as_targets
 from textkin.model.source import Source
-from textkin.model.trained import Outcome, Roster, Trained
+from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
-from textkin.text.keys import KeyTable
+from textkin.text.coverage import KnownTerms
 from textkin.text.vocabulary import NO_UNKNOWN_WORDS
 
 _REFERENCE_ROWS = 2_000
@@ -40,8 +39,8 @@ class Training(NamedTuple):
     trained: Trained
     examples: Examples
     held_out: Offsets
-    outcome: Outcome  # Of the held-out rows, each judged by a model that had not seen it.
-    counted: Mask  # Those that stand for their copies, and whose class that model had seen.
+    scores: Scores  # Of the held-out rows, each from a model that had not seen it.
+    counted: Mask  # Those that stand for their duplicates, and whose class that model had seen.
     duplicates: DuplicateGroups
     left_empty: int  # Rows that have none of the terms that the model uses.
     unjudged: list[Label]  # Classes too small to be both taught and held out.
@@ -56,79 +55,57 @@ def fit(
     audit: bool = False,
 ) -> Training:
     """Every row must have a text and a label. With `audit`, every row is held out once."""
-    method = parse_method(settings.method)
     _check_trainable(examples, settings, source)
-    grams = isinstance(method, Auto) and method.grams and settings.select is None
-    corpus = Corpus.read(examples.texts, settings.text, *settings.minimums, grams, n_jobs)
-    if len(corpus.counts.terms.values) > _LARGE:
-        return_freed_memory()
-    progress.report("Training")
-    order = np.argsort(corpus.fingerprints, kind="stable")
-    classes = examples.classes(order)
-    targets = as_targets(examples.labels, classes)
-    embeddings = as_rows(link.embed(examples.texts, n_jobs))
-    task = Task(settings, corpus, targets, examples.multilabel, embeddings)
+    task, classes, order = _make_task(examples, settings, link, n_jobs)
+    corpus, targets = task.corpus, task.targets
 
-    sizes = targets.column_sizes()[targets.columns[targets.starts[:-1]]]
+    sizes = targets.column_sizes()[task.first_labels]
     pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
-    duplicates, roster = run_both(
+    indexed = indexed_rows(parse_method(settings.method), order)
+    duplicates, index = run_both(
         lambda: find_duplicates(
             corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers()
         ),
-        lambda: _roster(
-            examples.ids, corpus.fingerprints, targets, pinned, indexed_rows(method, order)
-        ),
+        lambda: ExampleIndex.of(examples.ids, corpus.fingerprints, targets, pinned, indexed),
         n_jobs,
     )
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
     times = np.array(examples.times, np.float64) if dated else None
-    plan = plan_folds(
-        order, targets, duplicates, pinned & ~confirmed, groups, times, every_row=audit
-    )
-    held_out, truth = plan.held_out, targets.take(plan.held_out)
-    once = first_of_each(duplicates.near[held_out])
-    fair = once & _class_was_seen(targets, plan)
+    plan = plan_folds(order, task, duplicates, pinned & ~confirmed, groups, times, every_row=audit)
+    truth, once = targets.take(plan.held_out), first_of_each(duplicates.near[plan.held_out])
+    counted = once & plan.class_was_seen(targets)
 
-    classifier: Fused | Single
-    if isinstance(method, Auto):
-        classifier, verdict = train_fused(task, method, plan, fair, audit, n_jobs)
-    else:
-        classifier, verdict = train_single(task, plan, fair, n_jobs)
-    cuts = best_cuts(verdict.listed, truth, targets.column_sizes()) if task.multilabel else None
-    guessed, chances = guess(verdict.listed, cuts)
-    right = wholly_right(verdict.listed.classes, guessed, truth)
-    gauge = Gauge.fit(verdict, chances, right, fair & verdict.familiarity.evidence)
-    if embeddings:  # To an encoder, new words are not strange.
-        gauge = gauge._replace(strangest=0.0)
-    answers = Answers.of(verdict, gauge, cuts)
+    train_classifier = train_ensemble if settings.is_ensemble else train_single
+    classifier, scores = train_classifier(task, plan, counted, n_jobs)
 
-    measures = verdict.familiarity.measures[once]
+    mode = task.mode.tuned(scores.candidates, truth, targets.column_sizes())
+    confidence = ConfidenceModel.fit(scores, mode, truth, counted)
+    if task.embeddings:  # To an encoder, new words are not strange.
+        confidence = confidence._replace(gate=CoverageGate(low=0.0))
+    scores = confidence.apply(scores, mode)
+    coverage = scores.known.measures[once]
     if groups is None and times is None:
-        measures = _familiarity_to_the_rest(task, classifier, order, duplicates)
+        coverage = _coverage_by_the_rest(task, classifier.known, order, duplicates)
     trained = Trained(
         settings,
         source,
         tuple(classes),
-        cuts,
+        mode,
         corpus.vocabulary,
         link.identity,
         classifier,
-        gauge,
-        answers.calibration(truth, once, fresh=False),
-        Reference.of(answers.confidence[once], measures),
-        roster,
+        confidence,
+        Calibration.of_scores(scores, mode, truth, once, fresh=False),
+        Reference.of(scores.confidence[once], coverage),
+        index,
     )
-    left_empty = 0
-    if settings.select or settings.min_df or settings.text.stop_words:
-        evidence = classifier.acquaintance.measure(corpus.counts.terms, NO_UNKNOWN_WORDS).evidence
-        left_empty = int(np.count_nonzero(~evidence))
-        if not evidence.any():
-            raise InputError("No term is left to learn from. Lower min_df, or drop fewer words.")
-    outcome = Outcome(answers, corpus.fingerprints[held_out])
-    judged = truth.take(np.flatnonzero(fair)).column_sizes()
+    judged = truth.take(np.flatnonzero(counted)).column_sizes()
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
-    return Training(trained, examples, held_out, outcome, fair, duplicates, left_empty, unjudged)
+    left_empty = _count_left_empty(task, classifier.known)
+    return Training(
+        trained, examples, plan.held_out, scores, counted, duplicates, left_empty, unjudged
+    )
 
 
 def _check_trainable(examples: Examples, settings: Settings, source: Source) -> None:
@@ -139,50 +116,52 @@ def _check_trainable(examples: Examples, settings: Settings, source: Source) -> 
     first: Label = examples.labels[0]
     if all(label == first for label in examples.labels) and not (examples.multilabel and first[1:]):
         raise InputError(f"{column} has only one class, {first!r}. Add rows of a second one.")
-    if examples.multilabel and not isinstance(parse_method(settings.method), Auto):
+    if examples.multilabel and not settings.is_ensemble:
         raise InputError(
             f"The method {settings.method!r} gives one label a row, and these rows have several. "
             "Use the method 'auto'."
         )
 
 
-def _class_was_seen(targets: Sparse, plan: Plan) -> Mask:
-    seen = [np.zeros(0, np.bool_)]
-    for fold in plan.folds:
-        taught, held_out = (
-            targets.take(fold.training).column_sizes() > 0,
-            targets.take(fold.held_out),
-        )
-        seen.append(held_out.keep(taught[held_out.columns]).lengths > 0)
-    return np.concatenate(seen)
+def _make_task(
+    examples: Examples, settings: Settings, link: EncoderLink, n_jobs: int | None
+) -> tuple[Task, list[Label], Offsets]:
+    """Also returns the classes, and an order of the rows that depends on their texts alone."""
+    grams = settings.is_ensemble and settings.switches.grams and settings.select is None
+    corpus = Corpus.read(examples.texts, settings.text, *settings.minimums, grams, n_jobs)
+    if len(corpus.counts.terms.values) > _LARGE:
+        return_freed_memory()
+    progress.report("Training")
+    order = np.argsort(corpus.fingerprints, kind="stable")
+    classes = examples.classes(order)
+    mode = SeveralLabels() if examples.multilabel else OneLabel()
+    embeddings = as_rows(link.embed(examples.texts, n_jobs))
+    task = Task(settings, corpus, as_targets(examples.labels, classes), mode, embeddings)
+    return task, classes, order
 
 
-def _familiarity_to_the_rest(
-    task: Task, classifier: Fused | Single, order: Offsets, duplicates: DuplicateGroups
+def _count_left_empty(task: Task, known: KnownTerms) -> int:
+    settings = task.settings
+    if not (settings.select or settings.min_df or settings.text.stop_words):
+        return 0
+    evidence = known.measure(task.corpus.counts.terms, NO_UNKNOWN_WORDS).evidence
+    if not evidence.any():
+        raise InputError("No term is left to learn from. Lower min_df, or drop fewer words.")
+    return int(np.count_nonzero(~evidence))
+
+
+def _coverage_by_the_rest(
+    task: Task, known: KnownTerms, order: Offsets, duplicates: DuplicateGroups
 ) -> Floats:
-    """How familiar rows are to all the others, as a new row of the same kind will be.
+    """How much of each row the other rows' terms cover, as they will a new row of the same kind.
 
     Held-out rows would understate that, and so hide drift: their threads were held out too.
     """
-    counts, known = task.corpus.counts.terms, classifier.acquaintance
-    originals = order[duplicates.exact[order] == order]
-    frequencies = duplicates.frequencies
+    originals, frequencies = order[duplicates.exact[order] == order], duplicates.frequencies
     (min_words, min_phrases), words = task.settings.minimums, len(known.words)
     others = known._replace(
         words=np.where(frequencies[:words] > min_words, known.words, np.minimum(known.words, 0)),
         phrases=known.phrases & (frequencies[words:] > min_phrases),
     )
-    return others.measure(counts.take(originals[:_REFERENCE_ROWS]), NO_UNKNOWN_WORDS).measures
-
-
-def _roster(
-    ids: Sequence[str], fingerprints: Hashes, targets: Sparse, pinned: Mask, rows: Offsets
-) -> Roster:
-    names = json.dumps([ids[row] for row in rows.tolist()], separators=(",", ":"))
-    pins = np.flatnonzero(pinned & (fingerprints != 0))
-    return Roster(
-        np.frombuffer(bytearray(names.encode()), np.uint8),
-        fingerprints[rows],
-        KeyTable.of(fingerprints[pins]),
-        targets.take(pins),
-    )
+    sample = task.corpus.counts.terms.take(originals[:_REFERENCE_ROWS])
+    return others.measure(sample, NO_UNKNOWN_WORDS).measures

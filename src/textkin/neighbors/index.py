@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats, Ints
 from textkin.kernels.sparse import Sparse
@@ -69,3 +70,10 @@ class Index(NamedTuple):
             tasks = threads * -(-count // (threads * _TASK))
             run_ranges(search_range, count, -(-count // tasks), threads)
         return found
+
+    def save(self, archive: Archive) -> None:
+        archive.put(postings=self.postings)
+
+    @classmethod
+    def load(cls, archive: Archive, terms: int | None, documents: int) -> "Index":
+        return cls(archive.sparse("postings", terms, documents))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.errors import InputError
 from textkin.kernels.arrays import Doubles, Floats, Offsets
 from textkin.kernels.jit import inlined, kernel
@@ -31,23 +32,16 @@ class Memory(NamedTuple):
                 f"There are {documents.height} rows and {len(targets.columns)} labels. "
                 "Give some rows, and a label for each."
             )
-        class_sizes = np.bincount(targets.columns, minlength=targets.width).astype(np.int64)
+        return cls._without_medoids(Index.build(documents, n_jobs), targets)
+
+    @classmethod
+    def _without_medoids(cls, documents: Index, targets: Sparse) -> "Memory":
         nothing = blank(np.zeros(1, np.int64), 0)
-        return cls(Index.build(documents, n_jobs), targets, class_sizes, Index(nothing), nothing)
+        return cls(documents, targets, targets.column_sizes(), Index(nothing), nothing)
 
     @property
     def has_medoids(self) -> bool:
         return self.centrality.height > 0
-
-    @property
-    def is_consistent(self) -> bool:
-        """Whether the parts' shapes agree, as kernels assume. Ask it of a loaded memory."""
-        postings, medoids = self.documents.postings, self.medoids.postings
-        rows, classes = self.targets.height, self.targets.width
-        if postings.width != rows or self.class_sizes.shape != (classes,):
-            return False
-        shapes = (medoids.height, medoids.width, self.centrality.height, self.centrality.width)
-        return not self.has_medoids or shapes == (postings.height, classes, rows, classes)
 
     def with_medoids(self, documents: Sparse) -> "Memory":
         """Adds what the medoid rule needs, from the rows that built this memory."""
@@ -72,6 +66,24 @@ class Memory(NamedTuple):
         """Of equally large classes, the one met first, so that their names play no part."""
         labels = self.targets.columns
         return int(labels[self.class_sizes[labels].argmax()])
+
+    def save(self, archive: Archive) -> None:
+        """All but the `targets`, which a model keeps elsewhere."""
+        self.documents.save(archive.section("index"))
+        if self.has_medoids:
+            self.medoids.save(archive.section("medoids"))
+            archive.put(centrality=self.centrality)
+
+    @classmethod
+    def load(cls, archive: Archive, terms: int, targets: Sparse, with_medoids: bool) -> "Memory":
+        index = Index.load(archive.section("index"), terms, targets.height)
+        memory = cls._without_medoids(index, targets)
+        if not with_medoids:
+            return memory
+        centrality = archive.sparse("centrality", targets.height, targets.width)
+        archive.require("centrality", (centrality.lengths == 1).all())
+        medoids = Index.load(archive.section("medoids"), terms, targets.width)
+        return memory._replace(medoids=medoids, centrality=centrality)
 
 
 @kernel

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.classifiers.label_modes import Label
 from textkin.errors import InputError
-from textkin.model.examples import Label
 from textkin.spec import parse_spec
 from textkin.study.dataset import Dataset
 from textkin.terms.ranking import best_of_classes

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from textkin.classifiers.label_modes import Label
 from textkin.classifiers.settings import Settings
 from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
@@ -18,7 +19,7 @@ from textkin.data.readers.source import without_compression_suffix
 from textkin.errors import InputError
 from textkin.kernels.arrays import Hashes, Mask, Offsets
 from textkin.kernels.sparse import Sparse
-from textkin.model.examples import Examples, Label, as_targets
+from textkin.model.examples import Examples, as_targets
 from textkin.terms.inputs import counts_of
 from textkin.text.corpus import Corpus, term_names
 

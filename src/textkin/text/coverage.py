@@ -1,18 +1,17 @@
-"""How much of a text a model has seen before."""
+"""Vocabulary coverage: how much of a text a model has seen before."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.kernels.arrays import Floats, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.text.tokens import is_punctuation
 from textkin.text.vocabulary import UnknownWords, Vocabulary
 
-_PUNCTUATION = -1.0
-_KNOWN = 2.0  # An unknown word has the share of its grams that are known.
-_ENOUGH_GRAMS = 0.26  # A misspelt word keeps about half its grams, a foreign one far fewer.
+_PUNCTUATION, _KNOWN = -1.0, 2.0
 
 WORDS, PHRASES, GRAMS, LENGTH = range(4)
 
@@ -21,85 +20,73 @@ class VocabularyCoverage(NamedTuple):
     """For each text."""
 
     measures: Floats  # The known shares of its WORDS, PHRASES and GRAMS, and its log LENGTH.
-    evidence: Mask
+    evidence: Mask  # Whether enough is known to guess at all.
 
 
 class KnownTerms(NamedTuple):
-    """What the rows that a model was fitted on taught it."""
+    """The part of a vocabulary that the rows behind one fitted model held."""
 
-    words: Floats
+    words: Floats  # _KNOWN, _PUNCTUATION, or for an unknown word the known share of its grams.
     phrases: Mask
     grams: Floats  # 1 where known.
+    # The share that makes evidence. A misspelt word keeps about half, a foreign one far fewer.
+    enough_grams: float = 0.26
 
     @classmethod
     def of(
         cls, vocabulary: Vocabulary, word_grams: Sparse, terms: Mask, grams: Floats
     ) -> "KnownTerms":
         known = terms[: vocabulary.word_count]
-        words = np.where(known, np.float32(_KNOWN), weighted_squares(word_grams, grams))
+        words = np.where(known, np.float32(_KNOWN), word_grams.weighted_squares(grams))
         words[is_punctuation(vocabulary.levels[0].keys)] = _PUNCTUATION
         return cls(words, terms[vocabulary.word_count :], grams)
 
-    def fits(self, vocabulary: Vocabulary) -> bool:
-        words, grams = vocabulary.word_count, len(vocabulary.grams.keys)
-        sizes = (len(self.words), len(self.phrases), len(self.grams))
-        return sizes == (words, vocabulary.term_count - words, grams)
+    def measure(self, counts: Sparse, unknown: UnknownWords) -> VocabularyCoverage:
+        out = VocabularyCoverage(np.empty((counts.height, 4), "f4"), np.empty(counts.height, "?"))
+        _measure(self, counts, unknown.grams.weighted_squares(self.grams), unknown.punctuation, out)
+        return out
 
-    def measure(self, counts: Sparse, strangers: UnknownWords) -> VocabularyCoverage:
-        found = VocabularyCoverage(
-            np.empty((counts.height, 4), "f4"), np.empty(counts.height, np.bool_)
+    def save(self, archive: Archive) -> None:
+        archive.put(
+            words=self.words, phrases=self.phrases, grams=self.grams, enough_grams=self.enough_grams
         )
-        shares = weighted_squares(strangers.grams, self.grams)
-        _measure(counts, self.words, self.phrases, shares, strangers.punctuation, found)
-        return found
 
-
-def weighted_squares(rows: Sparse, weights: Floats) -> Floats:
-    """For each row, the sum of its squared values, each times its column's weight."""
-    sums = np.empty(rows.height, np.float32)
-    if len(sums):
-        _sum_squares(rows, weights, sums)
-    return sums
-
-
-@kernel
-def _sum_squares(rows: Sparse, weights: Floats, sums: Floats) -> None:
-    for row in range(len(sums)):
-        total = 0.0
-        for entry in entries(rows, row):
-            total += rows.values[entry] ** 2 * weights[rows.columns[entry]]
-        sums[row] = total
+    @classmethod
+    def load(cls, archive: Archive, vocabulary: Vocabulary) -> "KnownTerms":
+        return cls(
+            archive.array("words", np.float32, vocabulary.word_count),
+            archive.array("phrases", np.bool_, vocabulary.term_count - vocabulary.word_count),
+            archive.array("grams", np.float32, vocabulary.gram_count),
+            archive.setting("enough_grams", float),
+        )
 
 
 @kernel
 def _measure(
-    counts: Sparse,
-    words: Floats,
-    phrases: Mask,
-    shares: Floats,
-    marks: Mask,
-    out: VocabularyCoverage,
+    known: KnownTerms, counts: Sparse, gram_shares: Floats, marks: Mask, out: VocabularyCoverage
 ) -> None:
+    """`gram_shares` and `marks` describe the out-of-vocabulary words."""
+    words, phrases = known.words, known.phrases
     for row in range(len(out.evidence)):
-        distinct = known = 0
+        distinct = known_words = 0
         tokens = known_phrases = grams = 0.0
         for entry in entries(counts, row):
             term = np.int64(counts.columns[entry])
-            stranger = term - len(words) - len(phrases)
+            unknown = term - len(words) - len(phrases)
             if term < len(words):
-                standing = words[term]
-            elif stranger < 0:
+                status = words[term]
+            elif unknown < 0:
                 known_phrases += counts.values[entry] * phrases[term - len(words)]
                 continue
             else:
-                standing = _PUNCTUATION if marks[stranger] else shares[stranger]
+                status = _PUNCTUATION if marks[unknown] else gram_shares[unknown]
             tokens += counts.values[entry]
-            distinct += standing >= 0
-            known += standing == _KNOWN
-            grams += min(max(standing, 0), 1)
-        out.measures[row, WORDS] = known / max(distinct, 1)
+            distinct += status >= 0
+            known_words += status == _KNOWN
+            grams += min(max(status, 0), 1)
+        out.measures[row, WORDS] = known_words / max(distinct, 1)
         out.measures[row, PHRASES] = min((known_phrases + 0.5) / max(tokens, 1), 1)
         out.measures[row, GRAMS] = grams / max(distinct, 1)
         out.measures[row, LENGTH] = np.log(1.0 + distinct)
         phrases_only = tokens == 0 and known_phrases > 0
-        out.evidence[row] = known > 0 or grams > _ENOUGH_GRAMS * distinct or phrases_only
+        out.evidence[row] = known_words > 0 or grams > known.enough_grams * distinct or phrases_only

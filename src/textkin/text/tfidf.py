@@ -3,7 +3,10 @@
 import numpy as np
 
 from textkin.kernels.arrays import Floats, Offsets
+from textkin.kernels.jit import inlined
 from textkin.kernels.sparse import Sparse
+
+_SUBLINEAR = 1 + np.log(np.arange(256).clip(1)).astype(np.float32)
 
 
 def inverse_frequencies(
@@ -24,6 +27,14 @@ def weigh(counts: Sparse, idf: Floats, sublinear: bool = False) -> Sparse:
         counts = counts.keep(counts.columns < len(idf))._replace(width=len(idf))
     frequencies = 1 + np.log(counts.values) if sublinear else counts.values
     return counts.with_values(frequencies * idf.take(counts.columns))
+
+
+@inlined
+def sublinear_count(count: np.float32) -> np.float32:
+    """1 + ln(count). A table spares both the logarithm and a branch that cannot be predicted."""
+    if count < len(_SUBLINEAR):
+        return _SUBLINEAR[np.uint32(count)]  # type: ignore[no-any-return]
+    return np.float32(1) + np.log(count)  # type: ignore[no-any-return]
 
 
 def unit_vectors(counts: Sparse, idf: Floats, sublinear: bool) -> Sparse:

@@ -1,6 +1,6 @@
 """Cuts folded UTF-8 into tokens, each a 64-bit hash and a span. No token becomes a string.
 
-Saved models depend on these hashes: a change here needs a new format version.
+Saved models depend on these hashes: a change to them needs a new TOKENIZER, beside this one.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,9 @@ from textkin.text.letters import (
     fold,
     unfold,
 )
+
+TOKENIZER = 1
+"""The version of the rules for folding, tokens and character grams. A model records its own."""
 
 FNV_BASIS = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)

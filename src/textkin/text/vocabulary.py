@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.archive import Archive
 from textkin.kernels.allocator import reuse_freed_memory
 from textkin.kernels.arrays import Hashes, Ints, Mask, Offsets
 from textkin.kernels.jit import kernel
@@ -15,7 +16,7 @@ from textkin.text.counts import Counts
 from textkin.text.grams import known_grams
 from textkin.text.keys import NO_KEY, KeyTable
 from textkin.text.options import TextOptions
-from textkin.text.tokens import Tokens, is_punctuation, tokenize
+from textkin.text.tokens import TOKENIZER, Tokens, is_punctuation, tokenize
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
@@ -29,13 +30,13 @@ class UnknownWords(NamedTuple):
     punctuation: Mask
 
 
-class Reading(NamedTuple):
+class CountedTexts(NamedTuple):
     """Some texts in a vocabulary's terms."""
 
     tokens: Tokens
     terms: Ints  # For each n-gram length, the column (or -1) that starts at each token.
     counts: Counts
-    strangers: UnknownWords
+    unknown: UnknownWords
     fingerprints: Hashes
 
 
@@ -59,10 +60,10 @@ class Vocabulary(NamedTuple):
         return sum([len(level.keys) for level in self.levels])
 
     @property
-    def is_consistent(self) -> bool:
-        return 1 <= self.options.shortest <= self.options.longest == len(self.levels)
+    def gram_count(self) -> int:
+        return len(self.grams.keys)
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def count_terms(self, texts: Sequence[str]) -> CountedTexts:
         every_token = tokenize(texts)
         tokens = self.options.narrow(texts, every_token)
         levels = [self.levels[0].find(tokens.hashes)]
@@ -70,11 +71,11 @@ class Vocabulary(NamedTuple):
             levels.append(table.find(phrase_keys(tokens.starts, levels)))
         terms = self.number(levels)
         unknown = (levels[0] < 0).nonzero()[0]
-        strangers = NO_UNKNOWN_WORDS
+        unknown_words = NO_UNKNOWN_WORDS
         if len(unknown) and self.options.shortest == 1:
-            strangers = self._admit(tokens, unknown, terms[0])
-        counts = Counts.of(tokens.starts, terms, self.term_count + len(strangers.punctuation))
-        return Reading(tokens, terms, counts, strangers, every_token.fingerprints())
+            unknown_words = self._number_unknown(tokens, unknown, terms[0])
+        counts = Counts.of(tokens.starts, terms, self.term_count + len(unknown_words.punctuation))
+        return CountedTexts(tokens, terms, counts, unknown_words, every_token.fingerprints())
 
     def number(self, levels: Sequence[Ints]) -> Ints:
         """Turn places within each level into term numbers, leaving out lengths not asked for."""
@@ -85,7 +86,19 @@ class Vocabulary(NamedTuple):
             first += len(table.keys)
         return terms[self.options.shortest - 1 :]
 
-    def _admit(self, tokens: Tokens, unknown: Offsets, words: Ints) -> UnknownWords:
+    def save(self, archive: Archive) -> None:
+        archive.put(tokenizer=TOKENIZER, grams=self.grams.keys)
+        for level, table in enumerate(self.levels):
+            archive.put(**{f"ngrams.{level}": table.keys})
+
+    @classmethod
+    def load(cls, archive: Archive, options: TextOptions) -> "Vocabulary":
+        archive.require("tokenizer", archive.setting("tokenizer", int) == TOKENIZER)
+        names = [*(f"ngrams.{level}" for level in range(options.longest)), "grams"]
+        *levels, grams = (KeyTable.of(archive.array(name, np.uint64)) for name in names)
+        return cls(options, tuple(levels), grams)
+
+    def _number_unknown(self, tokens: Tokens, unknown: Offsets, words: Ints) -> UnknownWords:
         """Give each distinct unknown word a column in `words`."""
         if self.options.within_sentences:
             unknown = unknown[tokens.hashes[unknown] != NO_KEY]

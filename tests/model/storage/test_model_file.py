@@ -2,6 +2,7 @@ import hashlib
 import json
 import struct
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,12 +88,12 @@ def forged(content, generator):
     name = generator.choice(sorted(arrays))
     array = arrays[name].copy()
     if generator.random() < 0.35:
-        outline = json.loads(arrays["outline"].tobytes())
+        outline = json.loads(arrays["settings"].tobytes())
         places = list(leaves(outline))
         node, key = places[generator.integers(len(places))]
         values = [None, -1, 0, 1, 3, 10**9, 10**30, 0.5, 1e308, "x", "svm", "tknn", [], {}, True]
         node[key] = values[generator.integers(len(values))]
-        arrays["outline"] = np.frombuffer(json.dumps(outline).encode(), np.uint8)
+        arrays["settings"] = np.frombuffer(json.dumps(outline).encode(), np.uint8)
     elif generator.random() < 0.7 and len(array):
         value = np.array(generator.choice([0, 1, 7, 300, -1, 2**31 - 1])).astype(array.dtype)
         array[generator.integers(len(array))] = value
@@ -113,3 +114,13 @@ def test_a_forged_file_is_refused_or_works(files, tmp_path, seed):
         model = textkin.load(tmp_path / "m.kin")
         assert set(model.predict(PROBES, 0.6).guess) <= set(model.classes)
         assert model.explain(PROBES[0]).guess in model.classes
+
+
+def test_the_manual_lists_every_entry_of_the_format(files):
+    page = (Path(__file__).parents[3] / "docs" / "storage.md").read_text("utf-8")
+    table = page.partition("| Name | What it holds |")[2].partition("\n\n")[0]
+    listed = [name for row in table.splitlines()[2:] for name in row.split("|")[1].split("`")[1::2]]
+    for content in files:
+        arrays = safetensors.numpy.load(content[HEADER:])
+        names = [*json.loads(arrays.pop("settings").tobytes()), *arrays]
+        assert [n for n in names if not any(f"{n}.".startswith(f"{x}.") for x in listed)] == []

@@ -3,18 +3,20 @@
 import hashlib
 import json
 import struct
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
+from textkin.archive import Archive, MalformedError
 from textkin.errors import InputError, ModelFileError
-from textkin.model.storage.codec import Arrays, MalformedError, decode, encode
+from textkin.model.storage import format_1
 from textkin.model.trained import Trained
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SIGNATURE = b"\x89TEXTKIN"
 # The version is followed by its complement, which tells a newer file from a damaged one.
@@ -28,9 +30,11 @@ class Saved(NamedTuple):
 
 
 def write_model(saved: Saved, path: Path) -> None:
-    arrays: Arrays = {}
-    outline = json.dumps(encode(saved, "model", arrays), separators=(",", ":"))
-    body = safetensors.numpy.save({**arrays, "outline": np.frombuffer(outline.encode(), np.uint8)})
+    archive = Archive()
+    saved.trained.save(archive)
+    archive.put(examples_checksum=saved.examples_checksum)
+    settings = json.dumps(archive.settings, separators=(",", ":")).encode()
+    body = safetensors.numpy.save(archive.arrays | {"settings": np.frombuffer(settings, np.uint8)})
     checksum = hashlib.sha256(body).digest()
     with path.open("wb") as file:
         file.write(_HEADER.pack(_SIGNATURE, FORMAT_VERSION, FORMAT_VERSION ^ 0xFFFF, checksum))
@@ -38,21 +42,9 @@ def write_model(saved: Saved, path: Path) -> None:
 
 
 def read_model(path: Path) -> Saved:
-    try:
-        with path.open("rb") as file:
-            body = _read_body(file, path)
-    except OSError as error:
-        raise ModelFileError(
-            f"Cannot read the model {path}: {error.strerror}. Give a file that `train` wrote."
-        ) from error
-    try:
-        arrays = safetensors.numpy.load(body)
-        del body
-        return decode(Saved, json.loads(arrays["outline"].tobytes()), "model", arrays)
-    except MalformedError as error:
-        raise _damaged(path, f"{error} is not valid") from error
-    except (safetensors.SafetensorError, InputError, KeyError, RecursionError, ValueError) as error:
-        raise _damaged(path, "its contents are not valid") from error
+    with _reading(path):
+        archive = _read_archive(path)
+        return Saved(Trained.load(archive), _examples_checksum(archive))
 
 
 def refuse_foreign(path: Path) -> None:
@@ -68,12 +60,40 @@ def refuse_foreign(path: Path) -> None:
 def read_examples_checksum(path: Path) -> str | None:
     """That which the model at `path` names, if there is one."""
     try:
-        return read_model(path).examples_checksum
+        with _reading(path):
+            return _examples_checksum(_read_archive(path))
     except ModelFileError:
         return None
 
 
-def _read_body(file: BinaryIO, path: Path) -> bytes:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ModelFileError(
+            f"Cannot read the model {path}: {error.strerror}. Give a file that `train` wrote."
+        ) from error
+    except MalformedError as error:
+        raise _damaged(path, f"{error} is not valid") from error
+    except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
+        raise _damaged(path, "its contents are not valid") from error
+
+
+def _read_archive(path: Path) -> Archive:
+    with path.open("rb") as file:
+        version, body = _read_body(file, path)
+    arrays = safetensors.numpy.load(body)
+    if version == 1:
+        return format_1.migrate(json.loads(arrays.pop("outline").tobytes()), arrays)
+    return Archive(arrays, dict(json.loads(arrays.pop("settings").tobytes())))
+
+
+def _examples_checksum(archive: Archive) -> str | None:
+    return archive.setting("examples_checksum", str) if archive.has("examples_checksum") else None
+
+
+def _read_body(file: BinaryIO, path: Path) -> tuple[int, bytes]:
     header = file.read(_HEADER.size)
     if not header.startswith(_SIGNATURE) or len(header) < _HEADER.size:
         if path.suffix.lower() in _TABLE_SUFFIXES:
@@ -90,7 +110,7 @@ def _read_body(file: BinaryIO, path: Path) -> bytes:
     body = file.read()
     if hashlib.sha256(body).digest() != checksum:
         raise _damaged(path, "its checksum does not match")
-    return body
+    return version, body
 
 
 def _damaged(path: Path, cause: str) -> ModelFileError:

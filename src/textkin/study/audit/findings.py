@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from textkin.model.examples import Label
+from textkin.classifiers.label_modes import Label
 from textkin.model.explanation import Example
 
 _RIVALS = 3

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from textkin import progress
-from textkin.calibration.answers import wholly_right
 from textkin.classifiers.duplicates import DuplicateGroups
-from textkin.classifiers.scores import Shortlist, holds
+from textkin.classifiers.label_modes import Label
+from textkin.classifiers.scores import Candidates, is_label
 from textkin.classifiers.settings import Settings
 from textkin.encoder.link import EncoderLink
 from textkin.kernels.arrays import Doubles, Offsets, taken
 from textkin.kernels.sparse import Sparse
 from textkin.model.evaluation import Evaluation
-from textkin.model.examples import Examples, Label, as_targets
+from textkin.model.examples import Examples, as_targets
 from textkin.model.explanation import Example, explain
-from textkin.model.predictions import Predictions, conclude
+from textkin.model.predictions import Predictions, decide
 from textkin.model.source import Source
 from textkin.model.training import Training, fit
 from textkin.study.audit.findings import Audit as Audit
@@ -75,39 +75,46 @@ def audit(
     )
     conflicts = [Conflict([Row(*row_of(one)) for one in group], exact) for group, exact in clashes]
     listed = (*doubted, *(example for group, _ in clashes for example in group))
-    twins = {row_of(example)[0]: int(training.duplicates.exact[example]) for example in listed}
+    exact_groups = {
+        row_of(example)[0]: int(training.duplicates.exact[example]) for example in listed
+    }
     overlaps, skipped = _overlaps(training, examples), len(given) - len(examples)
-    return Audit(len(examples), skipped, suspects, conflicts, overlaps, training.unjudged, twins)
+    return Audit(
+        len(examples), skipped, suspects, conflicts, overlaps, training.unjudged, exact_groups
+    )
 
 
 def _rank(training: Training, targets: Sparse) -> tuple[Offsets, Doubles]:
     """The suspects' places among the held-out rows, and their scores."""
-    answers, truth = training.outcome.answers, targets.take(training.held_out)
-    scores = _rejection(answers.verdict.listed, truth)
+    held_out, truth = training.scores, targets.take(training.held_out)
+    scores = _rejection(held_out.candidates, truth)
     unjudged = as_targets(training.unjudged, training.trained.classes).columns
-    judged = answers.answerable & (truth.keep(np.isin(truth.columns, unjudged)).lengths == 0)
-    wrong = ~wholly_right(answers.classes, answers.guessed, truth)
+    judged = held_out.answerable & (truth.keep(np.isin(truth.columns, unjudged)).lengths == 0)
+    wrong = ~held_out.is_right(truth)
     places = np.flatnonzero(judged & wrong & (scores >= _LEAST_SCORE))
     ranked = places[np.argsort(-scores[places], kind="stable")]
     return ranked, scores[ranked]
 
 
-def _rejection(listed: Shortlist, truth: Sparse) -> Doubles:
-    """The chance that a row's label is not its class; of several, the worst given or left out.
+def _rejection(candidates: Candidates, truth: Sparse) -> Doubles:
+    """The probability that a row's label is not its class; of several, the worst given or left out.
 
     This finds more wrong labels than the lead of the best rival does, since a row can be
     plainly not of its class while two others compete for it.
     """
-    chances, own = listed.chances.astype(np.float64), holds(truth, listed.classes)
-    worst = np.where(own, 1 - chances, chances).max(axis=1)
-    # A label that is not even listed is no likelier than the last one that is.
-    unlisted = (own.sum(axis=1) < truth.lengths) * (1 - chances[:, -1])
+    probabilities, own = (
+        candidates.probabilities.astype(np.float64),
+        is_label(truth, candidates.classes),
+    )
+    worst = np.where(own, 1 - probabilities, probabilities).max(axis=1)
+    # A label that is no candidate is no likelier than the last one.
+    unlisted = (own.sum(axis=1) < truth.lengths) * (1 - probabilities[:, -1])
     scores: Doubles = np.maximum(worst, unlisted)
     return scores
 
 
 def _held_out_result(training: Training, places: Offsets) -> Predictions:
-    return conclude(training.trained, taken(training.outcome, places), None)
+    return decide(training.trained, taken(training.scores, places))
 
 
 def _with_evidence(
@@ -120,7 +127,7 @@ def _with_evidence(
 ) -> Iterator[Suspect]:
     """Each suspect, with the words and the other examples that speak for its suggestion."""
     trained, texts = training.trained, dict(zip(examples.ids, examples.texts, strict=True))
-    ids, vectors = trained.roster.read_ids(), link.embed([one.text for one in suspects], n_jobs)
+    ids, vectors = trained.examples.read_ids(), link.embed([one.text for one in suspects], n_jobs)
     for number, suspect in enumerate(suspects):
         progress.report("Finding evidence", number, len(suspects))
         own = slice(number, number + 1)
@@ -141,21 +148,21 @@ def _backs(example: Example, suspect: Suspect) -> bool:
 
 
 def _clashes(examples: Examples, duplicates: DuplicateGroups) -> Iterator[tuple[list[int], bool]]:
-    """The groups of copies with more than one label, and whether twins among them differ."""
+    """The groups of copies with more than one label, and whether exact ones differ."""
     groups = defaultdict(list)
     for example in np.flatnonzero(np.bincount(duplicates.near)[duplicates.near] > 1).tolist():
         groups[duplicates.near[example]].append(example)
     for group in groups.values():
-        labels, twins = (
+        labels, exact_groups = (
             [label_set(examples.labels[one]) for one in group],
             duplicates.exact[group].tolist(),
         )
         if len(set(labels)) > 1:
-            yield group, len(set(zip(twins, labels, strict=True))) > len(set(twins))
+            yield group, len(set(zip(exact_groups, labels, strict=True))) > len(set(exact_groups))
 
 
 def _overlaps(training: Training, examples: Examples) -> list[Overlap]:
-    places = np.flatnonzero(training.counted & training.outcome.answers.answerable)
+    places = np.flatnonzero(training.counted & training.scores.answerable)
     rows = examples.take(training.held_out[places].tolist())
     evaluation = Evaluation(rows, _held_out_result(training, places), training.trained.classes)
     sizes = {figures.label: figures.rows for figures in evaluation.per_class}

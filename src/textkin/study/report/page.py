@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from textkin.classifiers.label_modes import Label
 from textkin.kernels.arrays import Doubles, Offsets
 from textkin.model.evaluation import Evaluation
-from textkin.model.examples import Label
 from textkin.study.charts import Axis, line_chart
 from textkin.study.pages import write_page
 

@@ -69,9 +69,9 @@ def test_the_promise_holds_on_new_rows(model, topics):
 def test_the_parts_of_an_explanation_add_up_to_the_lead(model):
     text = "otter mouse soup"
     why = model.explain(text)
-    listed = model.predict([text])._outcome.answers.verdict.listed
+    candidates = model.predict([text])._scores.candidates
     parts = sum(word.weight for word in why.words) + sum(why.other.values())
-    assert parts == pytest.approx(listed.logits[0, 0] - listed.logits[0, 1], abs=1e-3)
+    assert parts == pytest.approx(candidates.logits[0, 0] - candidates.logits[0, 1], abs=1e-3)
     assert why.other["meaning"] > 0
     assert {example.label for example in model.explain("otter").neighbors} == {"animals"}
 

@@ -1,0 +1,176 @@
+"""The features of the default model, and their weights as fitted on some rows.
+
+Features are words, phrases and the character grams of words. A text's grams are the sum of its
+words' grams, so the trained weights of grams can be folded back onto the words.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.archive import Archive
+from textkin.classifiers.task import Batch, Task
+from textkin.kernels.arrays import Doubles, Floats, Offsets, offsets_of
+from textkin.kernels.jit import kernel
+from textkin.kernels.simd import LANES
+from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.transpose import transposed
+from textkin.linear.layout import zeros_for
+from textkin.linear.weights import Rows, Weights
+from textkin.text.coverage import KnownTerms
+from textkin.text.tfidf import inverse_frequencies
+from textkin.text.views import Views, frequency_view
+from textkin.text.vocabulary import Vocabulary
+
+# Chosen by cross-validation on the training parts of fourteen corpora.
+_PHRASE_SCALE, _GRAM_SCALE, _DIVERGENCE_POWER = 0.8, 1.5, 0.7
+_BLOCK = 300_000  # Terms expanded into their grams at a time.
+
+
+class Vectorizer(NamedTuple):
+    """Turns counts into the vectors that a table of weights applies to."""
+
+    term_norms: Floats  # The squared length that one occurrence adds. A word's includes its grams'.
+    gram_norms: Floats
+    unknown_norm: float
+
+    def vectors(self, batch: Batch, views: Views) -> Rows:
+        grams, terms = batch.unknown.grams, len(self.term_norms)
+        unknown = grams.weighted_squares(self.gram_norms) + np.float32(self.unknown_norm)
+        return Rows(views.mix(batch.counts, self.term_norms, unknown), grams, terms, terms, terms)
+
+    def save(self, archive: Archive) -> None:
+        archive.put(terms=self.term_norms, grams=self.gram_norms, unknown=self.unknown_norm)
+
+    @classmethod
+    def load(cls, archive: Archive, vocabulary: Vocabulary) -> "Vectorizer":
+        return cls(
+            archive.array("terms", np.float32, vocabulary.term_count),
+            archive.array("grams", np.float32, vocabulary.gram_count),
+            archive.setting("unknown", float),
+        )
+
+
+class DesignMatrix(NamedTuple):
+    """Rows by features, as the product of two matrices. Every fold starts from it."""
+
+    terms: Sparse  # Rows by terms.
+    features: Sparse  # Terms by features: each term itself, and then a word's grams.
+
+    @classmethod
+    def of(cls, task: Task, n_jobs: int | None) -> "DesignMatrix":
+        grams, terms = task.corpus.word_grams, frequency_view(task.corpus.counts, n_jobs)
+        starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
+        features = Sparse(
+            offsets_of(np.diff(starts) + 1),
+            np.insert(grams.columns + np.uint32(terms.width), starts[:-1], np.arange(terms.width)),
+            np.insert(grams.values, starts[:-1], 1),
+            terms.width + grams.width,
+        )
+        return cls(terms, features)
+
+
+class TrainingRows:
+    """What a member is fitted on: one fold's training rows, or all rows for the final model.
+
+    A row's vector is its features times `scales`, brought to length 1.
+    """
+
+    task: Task
+    rows: Offsets
+    """Their numbers in the task."""
+    targets: Sparse
+    """These rows by classes."""
+    frequencies: Floats
+    """The rows that hold each feature; 0 for one that does not count."""
+    idf: Floats
+    divergence: Floats
+    """How far each feature's classes are from the usual shares."""
+    scales: Floats
+
+    def __init__(self, task: Task, design: DesignMatrix, rows: Offsets) -> None:
+        self.task, self.rows, self.targets, self.design = (
+            task,
+            rows,
+            task.targets.take(rows),
+            design,
+        )
+        by_class = transposed(self.targets)
+        self._by_class = by_class._replace(
+            columns=rows[by_class.columns].astype("u4"), width=task.targets.height
+        )
+        seen = self._by_class.times(design.terms, presence=True).times(design.features, True)
+        self.frequencies, self.divergence = self._count(seen)
+        self.idf = inverse_frequencies(np.minimum(self.frequencies, len(rows)), len(rows), True)
+
+        words, terms = task.corpus.vocabulary.word_count, design.terms.width
+        norms = self.idf * self.divergence
+        norms[words:terms] *= _PHRASE_SCALE**2
+        norms[terms:] *= _GRAM_SCALE**2
+        self.scales, self.vectorizer = np.sqrt(norms), self._make_vectorizer(norms)
+        squares = design.terms.weighted_squares(self.vectorizer.term_norms)
+        self._inverse_lengths = 1 / np.sqrt(squares + np.float32(1e-12))
+
+        held, corpus = self.frequencies > 0, task.corpus
+        grams = held[terms:].astype(np.float32)
+        self.known = KnownTerms.of(corpus.vocabulary, corpus.word_grams, held[:terms], grams)
+        common = self.frequencies * LANES >= self.targets.width
+        self._layout = zeros_for(seen.keep(held[seen.columns]), common)
+
+    def zero_weights(self) -> Weights:
+        """Features by classes. A rare feature has room only for the classes that it was seen in."""
+        return self._layout._replace(values=np.zeros(len(self._layout.values), np.float32))
+
+    def blocks(self) -> Iterator[Sparse]:
+        """The vectors, some rows at a time, before they are multiplied by `scales`."""
+        terms = self.design.terms
+        for part in np.array_split(self.rows, 1 + len(terms.values) // _BLOCK):
+            block = terms.take(part)
+            block.values[:] *= np.repeat(self._inverse_lengths[part], block.lengths)
+            yield block.times(self.design.features)
+
+    def class_sums(self) -> Sparse:
+        """Classes by features: the sum of each class's vectors."""
+        by_class = self._by_class.with_values(self._inverse_lengths[self._by_class.columns])
+        sums = by_class.times(self.design.terms).times(self.design.features)
+        sums = sums.keep((self.frequencies > 0)[sums.columns])
+        sums.values[:] *= self.scales[sums.columns]
+        return sums
+
+    def _count(self, seen: Sparse) -> tuple[Floats, Floats]:
+        """Frequencies and divergences. A gram counts once for each distinct word that has it."""
+        shares = seen.row_sums() + 1
+        totals, divergence = seen.column_sums(), np.zeros(seen.width)
+        _measure_divergence(seen, shares / shares.sum(), totals, divergence)
+        of_terms = totals[: self.design.terms.width]
+        if (self.targets.lengths != 1).any():  # A row was counted once for each of its labels.
+            of_terms[:] = self.design.terms.take(self.rows).column_sizes()
+        of_terms *= self.task.usable_terms(self.rows, of_terms)
+        return totals, np.maximum(divergence, 1e-4).astype(np.float32) ** _DIVERGENCE_POWER
+
+    def _make_vectorizer(self, norms: Floats) -> Vectorizer:
+        grams, terms = self.task.corpus.word_grams, self.design.terms.width
+        words, frequencies = grams.height, self.frequencies[: grams.height]
+        # An unknown word lengthens a vector as a rare known one would, and so weakens the rest.
+        rare = norms[:words][(frequencies > 0) & (frequencies <= 2)]
+        unknown = float(rare.mean()) if len(rare) else float(norms.max(initial=0))
+        unknown *= self.task.settings.select is None
+        term_norms = norms[:terms].copy()
+        term_norms[:words][frequencies == 0] = unknown
+        term_norms[:words] += grams.weighted_squares(norms[terms:])
+        return Vectorizer(term_norms, norms[terms:].copy(), unknown)
+
+
+@kernel
+def _measure_divergence(seen: Sparse, shares: Doubles, totals: Floats, out: Doubles) -> None:
+    """KL divergence of each feature's classes from `shares`, after adding one typical document."""
+    # As if no class had the feature, and then mended for each class that has.
+    for label in range(len(shares)):
+        once = (1 + shares[label]) * np.log1p(1 / shares[label])
+        for entry in entries(seen, label):
+            count = seen.values[entry]
+            gain = once if count == 1 else (count + shares[label]) * np.log1p(count / shares[label])
+            out[seen.columns[entry]] += gain
+    for feature in range(len(totals)):
+        out[feature] = out[feature] / (totals[feature] + 1) - np.log1p(totals[feature])

@@ -1,0 +1,146 @@
+"""The linear members as fitted on some rows: their scores on other rows, and their sum."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.classifiers.features import TrainingRows, Vectorizer
+from textkin.classifiers.members.base import LinearWeights
+from textkin.classifiers.scores import is_label, pick
+from textkin.classifiers.task import Batch, Task
+from textkin.kernels.arrays import Floats, Ints, Offsets, concatenated
+from textkin.kernels.threads import run_ranges
+from textkin.linear.layout import folded, pruned
+from textkin.linear.methods import Linear
+from textkin.linear.weights import Rows, Weights, multiply
+from textkin.text.coverage import KnownTerms, VocabularyCoverage
+from textkin.text.views import Views
+
+_SCORES, _ENTRIES = 1_000_000, 100_000  # Scored at a time: rows times classes, and terms.
+_FEWEST_KEPT, _KEPT_SHARE, _MOST_KEPT = 2_000_000, 0.1, 12_000_000  # Weights in a table.
+
+
+class MemberScores(NamedTuple):
+    """The linear members' scores for the candidates of held-out rows, to fit stacking on."""
+
+    classes: Ints  # Rows by candidates.
+    by_view: Floats  # Rows by candidates by views by `LinearMembers.over_terms`.
+    rest: Floats  # Rows by candidates by all the scores: the part that no view changes.
+    known: VocabularyCoverage
+
+
+class LinearMembers(NamedTuple):
+    task: Task
+    scores: Mapping[str, LinearWeights]  # By "member.score".
+    vectorizer: Vectorizer
+    known: KnownTerms
+    frequencies: Floats
+
+    @classmethod
+    def of(cls, rows: TrainingRows, scores: Mapping[str, LinearWeights]) -> "LinearMembers":
+        return cls(rows.task, scores, rows.vectorizer, rows.known, rows.frequencies)
+
+    @property
+    def over_terms(self) -> list[int]:
+        """The places of the scores that have weights for terms."""
+        scores = enumerate(self.scores.values())
+        return [place for place, one in scores if one.weights and one.over == "terms"]
+
+    def term_table(self, stacking: Floats, n_jobs: int | None) -> Linear:
+        """The weighted sum, with grams folded onto their words and the least weights dropped."""
+
+        def rows_of(features: Offsets) -> Floats:
+            return np.asarray(np.sum(self._term_rows(stacking, features), axis=0))
+
+        weights = pruned(rows_of, np.sqrt(self.frequencies), self._budget(), n_jobs)
+        return Linear(weights, self._bias(stacking, "terms"))
+
+    def embedding_table(self, stacking: Floats) -> Linear | None:
+        if not self.task.embeddings:
+            return None
+        table = Weights.full(self.task.embeddings.width, self.task.targets.width)
+        for weight, one in zip(stacking, self.scores.values(), strict=True):
+            if one.weights and one.over == "embeddings":
+                table.full_rows()[:] += weight * one.weights.full_rows()
+        return Linear(table, self._bias(stacking, "embeddings"))
+
+    def score_held_out(
+        self, rows: Offsets, count: int, with_own_class: bool, n_jobs: int | None
+    ) -> MemberScores:
+        """For `count` candidates a row, which `with_own_class` always include the true one."""
+        batch, scales = (
+            self.task.batch(rows),
+            np.array([one.scale for one in self.scores.values()], "f4"),
+        )
+        # Pruned as the final table will be, but each score has columns of its own.
+        needed = (batch.counts.terms.column_sizes() > 0) & (self.vectorizer.term_norms > 0)
+        worth = np.zeros_like(self.frequencies)
+        worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
+        side_by_side = pruned(
+            lambda some: np.hstack(self._term_rows(scales, some)), worth, 2 * self._budget(), n_jobs
+        )
+
+        def score_part(first: int, last: int) -> MemberScores:
+            part = batch.take(np.arange(len(rows))[first:last])
+            shape = (part.size, len(self.over_terms), self.task.targets.width)
+            by_view = [
+                multiply(self.vectorizer.vectors(part, view), side_by_side).reshape(shape)
+                for view in Views.each_alone()
+            ]
+            rest = [self._score_rest(one, part) for one in self.scores.values()]
+            classes = self._propose(by_view[0], rest, count)
+            if with_own_class:
+                own = self.task.targets.take(rows[first:last])
+                missing = ~is_label(own, classes).any(axis=1) & (own.lengths > 0)
+                classes[missing, -1] = own.columns[own.starts[:-1][missing]]
+
+            def of_candidates(scores: Floats) -> Floats:
+                return np.asarray(pick(scores, classes) - self.task.mode.baseline(scores))
+
+            views = np.stack([of_candidates(scores.swapaxes(1, 2)) for scores in by_view], axis=2)
+            return MemberScores(
+                classes,
+                views / scales[self.over_terms],
+                np.dstack([of_candidates(scores) for scores in rest]),
+                self.known.measure(part.counts.terms, part.unknown),
+            )
+
+        pieces = 1 + len(batch.counts.terms.values) // _ENTRIES
+        step = 1 + min(_SCORES // side_by_side.width, len(rows) // pieces)
+        return concatenated(run_ranges(score_part, max(len(rows), 1), step, n_jobs))
+
+    def _score_rest(self, score: LinearWeights, batch: Batch) -> Floats:
+        """Rows by classes: a score's bias, and its part for embeddings."""
+        rest = np.zeros((batch.size, self.task.targets.width), np.float32)
+        if score.weights and score.over == "embeddings" and batch.embeddings:
+            rest = multiply(Rows.plain(batch.embeddings), score.weights)
+        return rest if score.bias is None else rest + score.bias
+
+    def _propose(self, first_view: Floats, rest: list[Floats], count: int) -> Ints:
+        total, over_terms = np.zeros_like(rest[0]), self.over_terms
+        for place, one in enumerate(self.scores.values()):
+            if one.proposes and place in over_terms:
+                total += first_view[:, over_terms.index(place)] / one.scale
+            if one.proposes:
+                total += rest[place]
+        return self.task.mode.rank(total, count).classes
+
+    def _term_rows(self, factors: Floats, features: Offsets) -> list[Floats]:
+        grams = self.task.corpus.word_grams
+        return [
+            factor * folded(one.weights, grams, features)
+            for factor, one in zip(factors, self.scores.values(), strict=True)
+            if one.weights and one.over == "terms"
+        ]
+
+    def _bias(self, stacking: Floats, over: str) -> Floats:
+        bias = np.zeros(self.task.targets.width, np.float32)
+        for weight, one in zip(stacking, self.scores.values(), strict=True):
+            if one.bias is not None and one.over == over:
+                bias += weight * one.bias
+        return bias
+
+    def _budget(self) -> int:
+        size = np.count_nonzero(self.frequencies) * self.task.targets.width
+        return int(np.clip(_KEPT_SHARE * size, _FEWEST_KEPT, _MOST_KEPT))
