@@ -70,7 +70,7 @@ if sys.platform == "win32":
         """Waits for the first bytes. Windows tells that a pipe is closed only once it is empty."""
         head = sys.stdin.buffer.peek()  # type: ignore[union-attr]
         try:
-            waiting, _ = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))
+            waiting = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))[-2]
         except OSError:
             return True
         return len(head) + waiting >= _FULL_PIPE_BYTES

@@ -18,7 +18,7 @@ def test_a_stray_cell_far_from_the_table_meets_the_memory_limit(tmp_path, monkey
     if watched:  # As on Windows and macOS, where the worker cannot limit itself.
         script = tmp_path / "worker.py"
         script.write_text(
-            "import runpy, sys\nsys.modules['resource'] = None\n"
+            "import runpy, sys\nsys.platform = sys.platform.replace('linux', 'darwin')\n"
             f"runpy.run_path({workbooks.workbook_worker.__file__!r}, run_name='__main__')"
         )
         monkeypatch.setattr(workbooks.workbook_worker, "__file__", str(script))

@@ -1,5 +1,6 @@
 """Reads Parquet a few megabytes at a time."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,12 +33,28 @@ class ArrowBatch(Batch):
             return [None] * self.size
         array = self.array(column)
         with _reading(self._name):
+            if sys.platform == "win32" and pa.types.is_timestamp(array.type) and array.type.tz:
+                return _zoned_times_as_text(array)
             if pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
                 array = array.cast(pa.string())  # Python's own types would drop nanoseconds.
             elif pa.types.is_float32(array.type):
                 array = array.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149.
             cells: list[Any] = array.to_pylist()
         return cells
+
+
+def _zoned_times_as_text(array: Any) -> list[str | None]:
+    """What a cast to strings gives, but by Python's time zones. Arrow may find none on Windows."""
+    import pyarrow.compute as pc
+
+    clock, zones = array.cast(pa.timestamp(array.type.unit)), ["Z"] * len(array)
+    if array.type.tz != "UTC":
+        moments = array.cast(pa.timestamp("us", array.type.tz), safe=False).to_pylist()
+        offsets = [moment and moment.utcoffset() for moment in moments]
+        clock = pc.add(clock, pa.array(offsets, pa.duration("s")))
+        zones = [moment and f"{moment:%z}"[:5] for moment in moments]
+    texts = clock.cast(pa.string()).to_pylist()
+    return [text and text + zone for text, zone in zip(texts, zones, strict=True)]
 
 
 @contextmanager

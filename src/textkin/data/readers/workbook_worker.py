@@ -7,7 +7,6 @@ two distant cells could otherwise end the caller. This script imports nothing fr
 import io
 import pickle
 import sys
-from contextlib import suppress
 from typing import Any
 
 TOO_LARGE, DAMAGED, LOCKED = 1, 3, 4
@@ -51,7 +50,7 @@ def _rows(book: Any, name: str) -> list[list[Any]]:
 
 def main() -> int:
     content, wanted, memory, sys.path[:] = pickle.load(sys.stdin.buffer)
-    with suppress(ImportError, ValueError, OSError):  # No such limit here, or a lower one already.
+    if sys.platform == "linux":  # Elsewhere, the caller watches this process instead.
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
