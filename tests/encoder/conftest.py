@@ -130,7 +130,8 @@ def topics():
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Puts a commit of own/tiny at the head of a private Hugging Face cache, offline."""
-    constants = pytest.importorskip("huggingface_hub.constants")
+    from huggingface_hub import constants
+
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     repository = tmp_path / "hub" / "models--own--tiny"

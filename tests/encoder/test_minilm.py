@@ -1,5 +1,7 @@
 """On a real encoder. These are skipped where it is neither cached nor within reach."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
@@ -13,7 +15,8 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 
 @pytest.fixture(scope="module")
 def files():
-    pytest.importorskip("huggingface_hub")
+    if not find_spec("onnxruntime"):
+        pytest.skip("ONNX Runtime is not installed")
     try:
         return Files.find(NAME)
     except textkin.InputError as error:
