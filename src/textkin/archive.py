@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 
 class MalformedError(ValueError):
-    """The entry that is named is missing, or is not what its reader needs."""
+    """An entry is missing, or is not what its reader needs."""
 
 
 class Archive:
@@ -58,14 +58,15 @@ class Archive:
     def has(self, name: str) -> bool:
         return self._prefix + name in self.arrays or self._prefix + name in self.settings
 
-    def require(self, name: str, holds: Any) -> None:
+    def require(self, name: str, holds: Any, fault: str = "is not valid") -> None:
         if not holds:
-            raise MalformedError(self._prefix + name)
+            raise MalformedError(f"{self._prefix}{name} {fault}")
 
     def array(self, name: str, dtype: Any, length: int | None = None) -> np.ndarray:
-        self.require(name, self._prefix + name in self.arrays)
+        self.require(name, self._prefix + name in self.arrays, "is missing")
         array = self.arrays[self._prefix + name]
-        self.require(name, array.dtype == dtype and array.ndim == 1)
+        self.require(name, array.dtype == dtype, f"holds {array.dtype}, not {np.dtype(dtype)}")
+        self.require(name, array.ndim == 1, "has several dimensions")
         self.require(name, length is None or len(array) == length)
         self.require(name, array.dtype.kind != "f" or np.isfinite(array).all())
         return array.view(np.uint8) != 0 if array.dtype.kind == "b" else array

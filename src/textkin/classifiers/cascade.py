@@ -12,9 +12,10 @@ from textkin.classifiers.folds import Fold
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.logit import Prior, weighted_sum
 from textkin.classifiers.members import MEMBERS
-from textkin.classifiers.members.base import Rescorer, RescoringMember
+from textkin.classifiers.members.base import SWITCHED_OFF, Rescorer, RescoringMember
 from textkin.classifiers.scores import Candidates, Scores, is_label
 from textkin.classifiers.task import Batch, Task
+from textkin.errors import ModelFileError
 from textkin.kernels.arrays import Floats, Mask, Offsets, taken
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_tasks
@@ -50,7 +51,8 @@ class Cascade:
         """For one text in doubt: the weight of the first stage, and each rescorer's part."""
         parts: dict[str, float] = {}
         for member, rescorer in self.rescorers.items():
-            for name, scores in rescorer.rescore(batch, np.array([pair])).scores.items():
+            rescoring = rescorer.rescore(batch, np.array([pair]))
+            for name, scores in zip(rescorer.score_names, rescoring.scores, strict=True):
                 part = self.weights[f"{member}.{name}"] * float(scores[0, 0] - scores[0, 1])
                 parts[rescorer.explained_as] = parts.get(rescorer.explained_as, 0) + part
         return self.weights[_TABLE], parts
@@ -66,7 +68,11 @@ class Cascade:
         members = {one.name: one for one in MEMBERS if isinstance(one, RescoringMember)}
         rescorers = {}
         for name in map(str, archive.setting("members", list)):
-            archive.require(name, name in members)
+            if name not in members:
+                raise ModelFileError(
+                    f"The model needs the member {name!r}, which this textkin does not have. "
+                    "Use the version that trained it, or train again."
+                )
             rescorers[name] = members[name].load(archive.section(name), vocabulary, targets)
         weights = archive.numbers("weights")
         archive.require("weights", weights.keys() == set(_weight_names(rescorers)))
@@ -104,9 +110,11 @@ def fit_cascade(
         if member.name in final
         for name, prior in member.priors(task).items()
     }
-    cascade = Cascade(
-        final, {name: float(prior.mean) for name, prior in priors.items()}, _margin(task, held_out)
-    )
+    names = _weight_names(final)
+    assert {*priors} == {*names}, f"The priors are for {[*priors]}, but the scores are {names}."
+    wanted = any(priors[name] != SWITCHED_OFF for name in names[1:])
+    means = {name: float(prior.mean) for name, prior in priors.items()}
+    cascade = Cascade(final, means, _margin(task, held_out) if wanted else 0.0)
     rows = cascade.in_doubt(held_out.candidates, task.mode)
     if not len(rows):
         return cascade
@@ -118,8 +126,7 @@ def fit_cascade(
         return _ask(fitted[1], task.batch(task_rows[own]), taken(candidates, own))
 
     features, nearest = map(np.concatenate, zip(*run_tasks(ask_fold, folds, n_jobs), strict=True))
-    right, names = is_label(task.targets.take(task_rows), candidates.classes), _weight_names(final)
-    usable = counted[rows]
+    right, usable = is_label(task.targets.take(task_rows), candidates.classes), counted[rows]
     weights = task.mode.fit_weights(features[usable], right[usable], map(priors.__getitem__, names))
     cascade = replace(cascade, weights=dict(zip(names, weights.tolist(), strict=True)))
     if task.embeddings:
@@ -129,8 +136,6 @@ def fit_cascade(
 
 
 def _margin(task: Task, held_out: Scores) -> float:
-    if not task.settings.switches.neighbors:
-        return 0.0
     if task.embeddings:  # Beside the encoder, a search for every row costs nothing.
         return _OUT_OF_RANGE
     margins = np.r_[task.mode.margins(held_out.candidates), 1]
@@ -147,6 +152,6 @@ def _ask(rescorers: Rescorers, batch: Batch, candidates: Candidates) -> tuple[Fl
     columns, nearest = [candidates.logits], np.full(batch.size, -1, np.float32)
     for rescorer in rescorers.values():
         rescoring = rescorer.rescore(batch, candidates.classes)
-        columns += [rescoring.scores[name] for name in rescorer.score_names]
+        columns += rescoring.scores
         nearest = nearest if rescoring.nearest is None else rescoring.nearest
     return np.stack(columns, axis=-1, dtype=np.float32), nearest

@@ -16,7 +16,7 @@ from textkin.kernels.jit import kernel
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.transpose import transposed
-from textkin.linear.layout import zeros_for
+from textkin.linear.layout import laid_out, zeros_for
 from textkin.linear.weights import Rows, Weights
 from textkin.text.coverage import KnownTerms
 from textkin.text.tfidf import inverse_frequencies
@@ -83,7 +83,7 @@ class TrainingRows:
     targets: Sparse
     """These rows by classes."""
     frequencies: Floats
-    """The rows that hold each feature; 0 for one that does not count."""
+    """How many of the rows hold each feature; 0 for one that is too rare or is not selected."""
     idf: Floats
     divergence: Floats
     """How far each feature's classes are from the usual shares."""
@@ -121,6 +121,12 @@ class TrainingRows:
     def zero_weights(self) -> Weights:
         """Features by classes. A rare feature has room only for the classes that it was seen in."""
         return self._layout._replace(values=np.zeros(len(self._layout.values), np.float32))
+
+    def as_weights(self, by_class: Sparse) -> Weights:
+        """A table for `LinearWeights`, from classes by features that apply to these vectors."""
+        weights = laid_out(by_class, 2 * by_class.column_sizes() >= by_class.height)
+        weights.scale_rows(self.scales)
+        return weights
 
     def blocks(self) -> Iterator[Sparse]:
         """The vectors, some rows at a time, before they are multiplied by `scales`."""

@@ -68,7 +68,7 @@ class LinearMembers(NamedTuple):
     def score_held_out(
         self, rows: Offsets, count: int, with_own_class: bool, n_jobs: int | None
     ) -> MemberScores:
-        """For `count` candidates a row, which `with_own_class` always include the true one."""
+        """Each row gets `count` candidates. With `with_own_class`, its true class is one."""
         batch, scales = (
             self.task.batch(rows),
             np.array([one.scale for one in self.scores.values()], "f4"),

@@ -23,7 +23,7 @@ from textkin.kernels.arrays import Floats, Mask, concatenated, taken
 from textkin.kernels.threads import run_both, run_tasks
 from textkin.text.views import Views
 
-# The five views, and then all that no view changes.
+# One for each view, and a last one for the biases and embeddings, which have no views.
 _VIEW_PRIORS = [Prior(mean, 0.3) for mean in (1, 0, 0, 0, 0, 1)]
 
 

@@ -14,6 +14,12 @@ from textkin.text.vocabulary import NO_UNKNOWN_WORDS, CountedTexts, UnknownWords
 
 
 class Batch(NamedTuple):
+    """Some texts to score.
+
+    In new texts, each out-of-vocabulary word gets a column after the vocabulary's. So `counts` can
+    be wider than any array by term, which it never is in training.
+    """
+
     counts: Counts
     unknown: UnknownWords
     fingerprints: Hashes

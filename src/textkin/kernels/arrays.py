@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int32]
 Mask = NDArray[np.bool_]
-Offsets = NDArray[np.int64]
+Offsets = NDArray[np.int64]  # Also row numbers and counts.
 
 Record = TypeVar("Record")
 

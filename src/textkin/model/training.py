@@ -40,7 +40,7 @@ class Training(NamedTuple):
     examples: Examples
     held_out: Offsets
     scores: Scores  # Of the held-out rows, each from a model that had not seen it.
-    counted: Mask  # Those that stand for their duplicates, and whose class that model had seen.
+    counted: Mask  # One row of each near-duplicate group, if its fold was taught its class.
     duplicates: DuplicateGroups
     left_empty: int  # Rows that have none of the terms that the model uses.
     unjudged: list[Label]  # Classes too small to be both taught and held out.

@@ -13,7 +13,6 @@ from textkin.classifiers.members.base import (
     Rescoring,
     RescoringMember,
 )
-from textkin.linear.layout import laid_out
 
 
 class TypicalLength(Rescorer):
@@ -27,7 +26,7 @@ class TypicalLength(Rescorer):
 
     def rescore(self, batch, candidates):
         lengths = np.log1p(batch.counts.terms.row_sums())
-        return Rescoring({"closeness": -np.abs(lengths[:, None] - self.means[candidates])})
+        return Rescoring([-np.abs(lengths[:, None] - self.means[candidates])])
 
     def save(self, archive):
         archive.put(means=self.means)
@@ -57,8 +56,7 @@ class Centroids(LinearMember):
         return {"cosine": Prior(5, 5)}
 
     def fit(self, rows):
-        weights = laid_out(rows.class_sums().unit_rows(), rows.frequencies > 0)
-        weights.scale_rows(rows.scales)
+        weights = rows.as_weights(rows.class_sums().unit_rows())
         return {"cosine": LinearWeights(weights, scale=5, proposes=True)}
 
 
@@ -74,7 +72,7 @@ def test_a_rescoring_member_is_stacked_saved_and_explained(members, invent, tmp_
     labels = ["short", "long"] * 450
     texts = [" ".join(text.split()[: 4 + 8 * (row % 2)]) for row, text in enumerate(texts)]
     members.append(Length())
-    model = textkin.train(texts[:600], labels[:600])
+    model = textkin.train(texts[:600], labels[:600], method="auto:neighbors=false")
     model.save(tmp_path / "m.kin")
     loaded = textkin.load(tmp_path / "m.kin")
     assert loaded.predict(texts).columns() == model.predict(texts).columns()
@@ -89,7 +87,7 @@ def test_a_rescoring_member_is_stacked_saved_and_explained(members, invent, tmp_
         assert (explanations[row].other["length"] > 0) == is_right
 
     members.pop()
-    with pytest.raises(textkin.ModelFileError, match="length"):
+    with pytest.raises(textkin.ModelFileError, match="needs the member 'length'"):
         textkin.load(tmp_path / "m.kin")
 
 

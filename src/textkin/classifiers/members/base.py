@@ -7,7 +7,7 @@ rows that the table leaves in doubt.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from textkin.archive import Archive
@@ -18,6 +18,8 @@ from textkin.kernels.arrays import Floats, Ints
 from textkin.kernels.sparse import Sparse
 from textkin.linear.weights import Weights
 from textkin.text.vocabulary import Vocabulary
+
+SWITCHED_OFF = Prior(0, 1e-6)
 
 
 class Member(ABC):
@@ -30,12 +32,17 @@ class Member(ABC):
 
 
 class LinearWeights(NamedTuple):
-    """One score of a linear member: a row's vector times `weights`, plus `bias`."""
+    """One score of a linear member: a row's features times `weights`, plus `bias`.
+
+    Over terms, a member learns from `TrainingRows`' vectors, which include the term weights. The
+    table applies to counts, so make `weights` with `TrainingRows.as_weights`, or call
+    `weights.scale_rows(rows.scales)` yourself.
+    """
 
     weights: Weights | None = None
     bias: Floats | None = None
-    over: Literal["terms", "embeddings"] = "terms"  # For terms, `TrainingRows`' features.
-    scale: float = 1.0  # About the stacking weight that it gets, so that pruning is fair to it.
+    over: Literal["terms", "embeddings"] = "terms"
+    scale: float = 1.0  # Its usual stacking weight. Pruning compares weights at this scale.
     proposes: bool = False  # Whether it helps to choose the candidates of held-out rows.
 
 
@@ -46,7 +53,7 @@ class LinearMember(Member):
 
 
 class Rescoring(NamedTuple):
-    scores: Mapping[str, Floats]  # Rows by candidates, with the names of `priors`.
+    scores: Sequence[Floats]  # Rows by candidates, for each of `Rescorer.score_names`.
     nearest: Floats | None = None  # Each row's similarity to the nearest example, if it was sought.
 
 
@@ -54,15 +61,17 @@ class Rescorer(ABC):
     """A fitted `RescoringMember`."""
 
     score_names: ClassVar[tuple[str, ...]]
+    """The keys of its member's `priors`, in the order in which `rescore` gives the scores."""
     explained_as: ClassVar[str]
-    """The key of its share in `Explanation.other`."""
+    """The key of its share in `Explanation.other`, which `textkin explain` also shows."""
 
     @abstractmethod
     def rescore(self, batch: Batch, candidates: Ints) -> Rescoring:
         """A row's scores must not depend on the other rows, nor on the other candidates."""
 
     @abstractmethod
-    def save(self, archive: Archive) -> None: ...
+    def save(self, archive: Archive) -> None:
+        """Arrays must have the types that the member's `load` asks for."""
 
 
 class RescoringMember(Member):

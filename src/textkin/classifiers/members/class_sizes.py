@@ -18,7 +18,8 @@ class ClassSizes(LinearMember):
         return priors if task.mode.one_vs_rest else {}
 
     def fit(self, rows: TrainingRows) -> Mapping[str, LinearWeights]:
-        targets = rows.task.targets  # All rows: a fold may have none of a rare class.
+        # A fold may have no row of a rare class, so the sizes (and only they) are of all rows.
+        targets = rows.task.targets
         log_shares = np.log(targets.column_sizes() / targets.height).astype(np.float32)
         return {
             "intercept": LinearWeights(bias=np.ones_like(log_shares)),

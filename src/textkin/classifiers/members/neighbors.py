@@ -9,7 +9,7 @@ import numpy as np
 from textkin.archive import Archive
 from textkin.classifiers.features import TrainingRows
 from textkin.classifiers.logit import Prior
-from textkin.classifiers.members.base import Rescorer, Rescoring, RescoringMember
+from textkin.classifiers.members.base import SWITCHED_OFF, Rescorer, Rescoring, RescoringMember
 from textkin.classifiers.scores import pick
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Floats, Ints
@@ -48,7 +48,7 @@ class NeighborVote(Rescorer):
         votes = class_votes(found, self.targets, found.similarities**self.power)
         weighted = votes.sums * self.class_weights
         shares = pick(weighted, candidates) / (weighted.sum(1, keepdims=True) + np.float32(1e-20))
-        scores = {"vote": shares, "nearest": pick(votes.nearest, candidates)}
+        scores = [shares, pick(votes.nearest, candidates)]
         return Rescoring(scores, found.similarities[:, 0])
 
     def save(self, archive: Archive) -> None:
@@ -62,7 +62,7 @@ class WordNeighbors(RescoringMember):
     name = "neighbors"
 
     def priors(self, task: Task) -> Mapping[str, Prior]:
-        return _PRIORS  # Even if it is switched off, `explain` needs its index.
+        return _priors(task)
 
     def fit(self, rows: TrainingRows) -> Rescorer:
         corpus, settings = rows.task.corpus, rows.task.settings
@@ -84,7 +84,7 @@ class EmbeddingNeighbors(RescoringMember):
     name = "embedding_neighbors"
 
     def priors(self, task: Task) -> Mapping[str, Prior]:
-        return _PRIORS if task.embeddings else {}
+        return _priors(task) if task.embeddings else {}
 
     def fit(self, rows: TrainingRows) -> Rescorer:
         assert rows.task.embeddings
@@ -92,6 +92,11 @@ class EmbeddingNeighbors(RescoringMember):
 
     def load(self, archive: Archive, vocabulary: Vocabulary, targets: Sparse) -> Rescorer:
         return _load_vote(archive, None, targets)
+
+
+def _priors(task: Task) -> Mapping[str, Prior]:
+    """A vote that is switched off is still fitted, because `explain` needs its index."""
+    return _PRIORS if task.settings.switches.neighbors else dict.fromkeys(_PRIORS, SWITCHED_OFF)
 
 
 def _fit_vote(

@@ -75,7 +75,7 @@ def _reading(path: Path) -> Iterator[None]:
             f"Cannot read the model {path}: {error.strerror}. Give a file that `train` wrote."
         ) from error
     except MalformedError as error:
-        raise _damaged(path, f"{error} is not valid") from error
+        raise _damaged(path, str(error)) from error
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise _damaged(path, "its contents are not valid") from error
 
