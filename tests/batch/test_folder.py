@@ -60,10 +60,12 @@ def test_a_folder_of_parquet_reads_as_one_table(into_folder):
 
 
 def edit_keeping_size_and_time(path):
+    """Windows has no inode change time, so there the modification time has to show the edit."""
     before = os.stat(path)
-    while os.stat(path).st_ctime_ns == before.st_ctime_ns:
+    while os.stat(path).st_mtime_ns == before.st_mtime_ns:
         Path(path).write_text(Path(path).read_text().replace("card", "cart"))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    if sys.platform != "win32":
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 @pytest.mark.parametrize(
