@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 _AUDIT_COLUMNS = {"id", "text", "label", "suggested", "score"}
 _AUDIT_EVIDENCE = {"words", "similar_to", "conflicts_with"}
-_TELLING = 15  # Characters.
-_COMPARED = 30_000  # A spreadsheet may have cut a longer text short.
+_MIN_MATCH_LENGTH = 15  # Characters.
+_MAX_COMPARED_LENGTH = 30_000  # A spreadsheet may have cut a longer text short.
 
 
 def read_corrections(
@@ -32,9 +32,9 @@ def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read")
         # Flags that were right for the training file mean nothing here.
         label = _checked_column(table, choice.label, source.label_column)
         own = replace(choice, text=("text",), label=label, id="id")
-        rows = _with_own_ids(read(own), model)
+        rows = _with_model_ids(read(own), model)
     elif by_id := _id_and_label(table, choice, source.label_column):
-        rows = _with_own_texts(read(by_id), model)
+        rows = _with_model_texts(read(by_id), model)
     else:
         return read(choice)
     return replace(rows, text_columns=list(source.text_columns))
@@ -51,7 +51,7 @@ def _checked_column(table: Table, chosen: str | None, trained_on: str | None) ->
     return "label" if column in {*_AUDIT_COLUMNS, *_AUDIT_EVIDENCE, trained_on} else column
 
 
-def _with_own_ids(rows: "Labelled", model: "Model") -> "Labelled":
+def _with_model_ids(rows: "Labelled", model: "Model") -> "Labelled":
     """An audit may name its rows otherwise than training did. Then the texts say which is which."""
     texts = model.examples.texts_by_id()
     ids_by_text = {text: id for id, text in texts.items()}
@@ -59,7 +59,9 @@ def _with_own_ids(rows: "Labelled", model: "Model") -> "Labelled":
     ids = [id if texts.get(id) == text else ids_by_text.get(text, id) for id, text in lines]
     own_texts = [texts.get(id, text) for id, text in zip(ids, rows.texts, strict=True)]
     pairs = zip(rows.texts, own_texts, strict=True)
-    if _are_same_rows([(a[:_COMPARED], b[:_COMPARED]) for a, b in pairs if a not in ("", b)]):
+    if _are_same_rows(
+        [(a[:_MAX_COMPARED_LENGTH], b[:_MAX_COMPARED_LENGTH]) for a, b in pairs if a not in ("", b)]
+    ):
         return replace(rows, ids=ids, texts=own_texts)
     note = "These ids name other texts in the model, so the rows are matched by their texts."
     return replace(rows, ids=None, notes=[*rows.notes, note])
@@ -69,7 +71,7 @@ def _are_same_rows(differing: list[tuple[str, str]]) -> bool:
     """Either side may be joined from more columns. A shared word or two could be chance."""
     pairs = [sorted(pair, key=len) for pair in differing]
     nested = all(f"\n{shorter}\n" in f"\n{longer}\n" for shorter, longer in pairs)
-    return not pairs or (nested and any(len(shorter) >= _TELLING for shorter, _ in pairs))
+    return not pairs or (nested and any(len(shorter) >= _MIN_MATCH_LENGTH for shorter, _ in pairs))
 
 
 def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> ColumnChoice | None:
@@ -83,7 +85,7 @@ def _id_and_label(table: Table, choice: ColumnChoice, hint: str | None) -> Colum
     return replace(choice, text=(id,), id=id, label=choice.label or other)
 
 
-def _with_own_texts(rows: "Labelled", model: "Model") -> "Labelled":
+def _with_model_texts(rows: "Labelled", model: "Model") -> "Labelled":
     texts = model.examples.texts_by_id() | {"": ""}
     if unknown := set(rows.ids or ()).difference(texts):
         raise InputError(f"The model has no example with the id {min(unknown)!r}. Give its text.")

@@ -76,10 +76,10 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path]) 
 
 
 @contextmanager
-def changing(
+def load_for_change(
     model: Path, output: Path, encoder: str | None, data: Sequence[str]
 ) -> Iterator["Model"]:
-    """Load `model`, and keep other writers from `output` until its successor is saved there."""
+    """Load `model`, and lock `output` until the changed model is saved there."""
     from textkin.model.model import load
     from textkin.model.storage.lock import locked
 

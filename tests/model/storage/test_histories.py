@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 )
 
 import textkin
-from textkin.cli.files import changing
+from textkin.cli.files import load_for_change
 
 BASE = {"refund my money": "billing", "reset my password": "login"}
 NAMES = st.sampled_from(["a.kin", "b.kin"])
@@ -196,7 +196,7 @@ class Histories(RuleBasedStateMachine):
         texts = [self.new_text(), self.new_text()]
 
         def update(text):
-            with changing(Path(name), Path(name), None, []) as old:
+            with load_for_change(Path(name), Path(name), None, []) as old:
                 time.sleep(0.01)  # Without the lock, the other would now read the same model.
                 old.update([text], ["legal"]).save(name)
 

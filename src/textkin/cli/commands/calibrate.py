@@ -32,7 +32,7 @@ def calibrate(
     from textkin.model.storage.lock import lock_path
 
     output = output or model_path
-    with files.changing(model_path, output, encoder, data) as old:
+    with files.load_for_change(model_path, output, encoder, data) as old:
         rows = files.read_rows(data, columns.choice(), reading.options(), old)
         progress.report("Calibrating")
         with abandonable(lock_path(output)):

@@ -44,7 +44,7 @@ def update(
     from textkin.model.storage.lock import lock_path
 
     output, removed = output or model_path, list(dict.fromkeys(remove or ()))
-    with files.changing(model_path, output, encoder, data or []) as old:
+    with files.load_for_change(model_path, output, encoder, data or []) as old:
         rows = read_corrections(data, columns.choice(), reading.options(), old) if data else None
         texts, labels, ids = (rows.texts, rows.labels, rows.ids) if rows else ([], [], None)
         if rows and not any(label is not None for label in labels):

@@ -7,7 +7,6 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
@@ -82,12 +81,14 @@ def clear_drafts(outputs: Iterable[Path]) -> None:
 
 def _draft_stem(target: Path) -> str:
     """Short enough for any file system, and different for each name."""
+    from hashlib import sha256  # Imported here, because every command loads this module.
+
     name = target.name
     return name if len(name) <= 40 else name[:30] + sha256(os.fsencode(name)).hexdigest()[:11]
 
 
 def _create_like(draft: Path, target: Path) -> None:
-    """A private file stays private, even while its successor is being written."""
+    """A private file stays private, even while its replacement is being written."""
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "")
     draft.touch(exist_ok=False)
