@@ -65,7 +65,7 @@ class Terminal:
         settings = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "COLUMNS": "100"}
         environment = os.environ | settings
         environment.pop("TEXTKIN_TOKEN", None)
-        return self.spawn(*arguments, stderr=subprocess.STDOUT, encoding="utf-8", env=environment)
+        return self.spawn(*arguments, stderr=subprocess.STDOUT, env=environment)
 
 
 def outline(output, classes):
