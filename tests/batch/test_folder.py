@@ -246,6 +246,7 @@ def freeze_a_writer(run, candidates):
     return pytest.fail(f"The run ended first: {run.stderr.read()}")
 
 
+@pytest.mark.not_under_wine("Wine does not tell psutil which files a process has open")
 def test_a_rerun_after_sigkill_finishes_the_rest(start, work, tmp_path):
     run = start()
     freeze_a_writer(run, lambda: [run] if (tmp_path / "1.csv").exists() else []).kill()
@@ -258,6 +259,7 @@ def test_a_rerun_after_sigkill_finishes_the_rest(start, work, tmp_path):
     assert contents(tmp_path) == expected
 
 
+@pytest.mark.not_under_wine("Dask waits for the coarse clock of Windows, which Wine lacks")
 def test_a_local_cluster_outlives_a_worker_and_a_bad_shard(start, work, tmp_path):
     pytest.importorskip("distributed")
     bad = work / "bad.csv"
