@@ -21,7 +21,7 @@ def test_the_summary_gives_the_figures_of_the_json(cli, tickets_csv, tickets):
     assert f"0.99 is not supported yet: label roughly {more:,} more rows" in ran.out
     assert "model.examples.parquet: holds your texts" in ran.out
     assert "Text column: text" in ran.err
-    assert weakest["label"] in Path("page.html").read_text()
+    assert weakest["label"] in Path("page.html").read_text("utf-8")
 
 
 def test_the_model_is_that_of_the_library_at_any_thread_count(
