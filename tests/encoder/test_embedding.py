@@ -195,8 +195,8 @@ def test_a_classifier_is_no_encoder(tmp_path, make_tiny):
         Encoder.open(make_tiny(tmp_path, output="logits").folder)
 
 
-@pytest.mark.usefixtures("publish")
-def test_a_missing_model_says_what_to_fetch():
+def test_a_missing_model_says_what_to_fetch(publish):
+    publish(1)
     with pytest.raises(InputError, match="hf download own/absent"):
         Encoder.open("own/absent")
     for name in ("", "absent", "./own/absent", "/own/absent"):

@@ -25,7 +25,7 @@ def test_malformed_requests_are_refused_without_an_echo(serve, caplog):
         (b'{"texts": ["secret"], "precision": true}', 422),
         (b'{"texts": ["secret"], "precision": "secret"}', 422),
         (b'{"texts": ' + b"[" * 200_000, 422),
-        (b'{"texts": ' + b"[" * 50_000, 422),
+        (b'{"texts": ' + b"[" * 25_000 + b"]" * 25_000 + b"}", 422),
         (b'{"texts": [' + b"[]," * 200_000, 422),
         ({"texts": [""] * (schemas.MAX_TEXTS + 1)}, 422),
         ({"texts": ["secret"] * (schemas.MAX_TEXTS + 1)}, 422),

@@ -74,9 +74,8 @@ class Files(NamedTuple):
 
     def _read_card(self) -> dict[str, Any]:
         # The card is fetched apart from the rest, so that an encoder opens offline without it.
-        if hub_name := _HUB_NAME.fullmatch(self.address):
-            with suppress(InputError):
-                _snapshot(hub_name[1], hub_name[2], ["README.md"])
+        if _HUB_NAME.fullmatch(self.address):
+            _fetch_quietly(self.address, ["README.md"])
         if not (self.folder / "README.md").is_file():
             return {}
         try:
@@ -87,12 +86,15 @@ class Files(NamedTuple):
 
 def fetch_usage_files(name: str) -> Path | None:
     """A folder with a Hugging Face model's settings but not its weights, if it is within reach."""
+    # config.json makes the folder exist for a model that has none of the others.
+    return _fetch_quietly(name, [*_USAGE_FILES, "config.json"])
+
+
+def _fetch_quietly(name: str, patterns: list[str]) -> Path | None:
     repository, _, revision = name.partition("@")
-    try:
-        # config.json makes the folder exist for a model that has none of the others.
-        return _snapshot(repository, revision or None, [*_USAGE_FILES, "config.json"])
-    except InputError:
-        return None
+    with suppress(InputError), _hub().utils.disable_progress_bars():
+        return _snapshot(repository, revision or None, patterns)
+    return None
 
 
 def address_of(name: str) -> str:
@@ -105,6 +107,7 @@ def address_of(name: str) -> str:
 def _hub() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # It is read once, at the import.
     import huggingface_hub.errors
+    import huggingface_hub.utils
 
     return huggingface_hub
 
