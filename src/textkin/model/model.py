@@ -27,7 +27,7 @@ from textkin.model.recalibration import recalibrate, retrain
 from textkin.model.source import Source
 from textkin.model.storage import loading, saving
 from textkin.model.storage.examples_file import Recipe
-from textkin.model.storage.model_file import FORMAT_VERSION
+from textkin.model.storage.model_file import FORMAT_VERSION, Stamp
 from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
 
@@ -55,6 +55,7 @@ class Model:
         """The rows that it left out for want of a text or a label."""
         self.estimate: Evaluation | None = None
         """Its figures on held-out rows. It is not saved."""
+        self._stamp: Stamp | None = None
         self._promises: dict[tuple[float, bool], Promise] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -70,6 +71,11 @@ class Model:
     def classes(self) -> list[Label]:
         """The commonest first."""
         return list(self.trained.classes)
+
+    @property
+    def checksum(self) -> str | None:
+        """The first twelve hex digits of its file's checksum; None until it is saved or loaded."""
+        return self._stamp.checksum if self._stamp else None
 
     def predict(
         self,
@@ -188,16 +194,18 @@ class Model:
         Corrections and calibration rows that the replaced files have, and this model lacks, are
         set aside in a file of their own. A warning names it.
         """
-        saving.save(self.trained, self._examples, Path(path))
+        self._stamp = saving.save(self.trained, self._examples, Path(path))
 
     def without_examples(self) -> "Model":
         """A model that holds no text, to pickle or share. It cannot be updated."""
-        return Model(self.trained, None, self._encoder)
+        model = Model(self.trained, None, self._encoder)
+        model._stamp = self._stamp
+        return model
 
     def describe(self) -> dict[str, Any]:
         trained, settings = self.trained, self.trained.settings
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": self._stamp.format_version if self._stamp else FORMAT_VERSION,
             "method": settings.method,
             "encoder": settings.encoder,
             "multilabel": trained.multilabel,
@@ -284,9 +292,11 @@ def train(
 
 def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) -> Model:
     """Open a saved model. `encoder` says where its encoder is now, if it has one that moved."""
-    trained, examples = loading.load(Path(path))
+    trained, examples, stamp = loading.load(Path(path))
     link = trained.link_encoder(encoder)
-    return Model(trained._replace(encoder_identity=link.identity), examples, link)
+    model = Model(trained._replace(encoder_identity=link.identity), examples, link)
+    model._stamp = stamp
+    return model
 
 
 def _model_of(training: Training, ledger: Ledger, link: EncoderLink) -> Model:

@@ -124,3 +124,12 @@ def test_the_manual_lists_every_entry_of_the_format(files):
         arrays = safetensors.numpy.load(content[HEADER:])
         names = [*json.loads(arrays.pop("settings").tobytes()), *arrays]
         assert [n for n in names if not any(f"{n}.".startswith(f"{x}.") for x in listed)] == []
+
+
+def test_a_model_is_named_by_the_checksum_in_its_file(tmp_path):
+    model, path = textkin.train(["refund me", "reset it"], ["billing", "login"]), tmp_path / "m.kin"
+    assert model.checksum is None
+    model.save(path)
+    loaded, in_header = textkin.load(path), path.read_bytes()[12:18].hex()
+    assert model.checksum == loaded.checksum == loaded.without_examples().checksum == in_header
+    assert loaded.update(["pay me"], ["billing"]).checksum is None

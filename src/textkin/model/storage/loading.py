@@ -8,7 +8,7 @@ from typing import Any
 from textkin.errors import ModelFileError
 from textkin.model.ledger import Ledger
 from textkin.model.storage.examples_file import ExamplesFile, Recipe
-from textkin.model.storage.model_file import read_model
+from textkin.model.storage.model_file import Stamp, read_model
 from textkin.model.storage.paths import find_examples
 from textkin.model.trained import Trained
 
@@ -37,17 +37,17 @@ class StoredExamples:
 Held = Ledger | StoredExamples | None
 
 
-def load(path: Path) -> tuple[Trained, StoredExamples | None]:
+def load(path: Path) -> tuple[Trained, StoredExamples | None, Stamp]:
     while True:  # Another save may come between the two reads.
         version = _version(path)
-        trained, checksum = read_model(path)
+        (trained, checksum), stamp = read_model(path)
         if checksum is None:
-            return trained, None
+            return trained, None, stamp
         place, file = find_examples(path.absolute()), None
         with suppress(ModelFileError):  # Prediction does not need them.
             file = ExamplesFile(place)
         if _version(path) == version:
-            return trained, StoredExamples(place, checksum, file)
+            return trained, StoredExamples(place, checksum, file), stamp
 
 
 def _version(path: Path) -> tuple[int, int] | None:

@@ -29,7 +29,18 @@ class Saved(NamedTuple):
     examples_checksum: str | None
 
 
-def write_model(saved: Saved, path: Path) -> None:
+class Stamp(NamedTuple):
+    """What a file's header says of it."""
+
+    format_version: int
+    checksum: str  # Its first twelve hex digits, which are enough to name a model.
+
+    @classmethod
+    def of(cls, format_version: int, checksum: bytes) -> "Stamp":
+        return cls(format_version, checksum[:6].hex())
+
+
+def write_model(saved: Saved, path: Path) -> Stamp:
     archive = Archive()
     saved.trained.save(archive)
     archive.put(examples_checksum=saved.examples_checksum)
@@ -39,12 +50,13 @@ def write_model(saved: Saved, path: Path) -> None:
     with path.open("wb") as file:
         file.write(_HEADER.pack(_SIGNATURE, FORMAT_VERSION, FORMAT_VERSION ^ 0xFFFF, checksum))
         file.write(body)
+    return Stamp.of(FORMAT_VERSION, checksum)
 
 
-def read_model(path: Path) -> Saved:
+def read_model(path: Path) -> tuple[Saved, Stamp]:
     with _reading(path):
-        archive = _read_archive(path)
-        return Saved(Trained.load(archive), _examples_checksum(archive))
+        archive, stamp = _read_archive(path)
+        return Saved(Trained.load(archive), _examples_checksum(archive)), stamp
 
 
 def refuse_foreign(path: Path) -> None:
@@ -61,7 +73,7 @@ def read_examples_checksum(path: Path) -> str | None:
     """That which the model at `path` names, if there is one."""
     try:
         with _reading(path):
-            return _examples_checksum(_read_archive(path))
+            return _examples_checksum(_read_archive(path)[0])
     except ModelFileError:
         return None
 
@@ -80,20 +92,20 @@ def _reading(path: Path) -> Iterator[None]:
         raise _damaged(path, "its contents are not valid") from error
 
 
-def _read_archive(path: Path) -> Archive:
+def _read_archive(path: Path) -> tuple[Archive, Stamp]:
     with path.open("rb") as file:
-        version, body = _read_body(file, path)
+        stamp, body = _read_body(file, path)
     arrays = safetensors.numpy.load(body)
-    if version == 1:
-        return format_1.migrate(json.loads(arrays.pop("outline").tobytes()), arrays)
-    return Archive(arrays, dict(json.loads(arrays.pop("settings").tobytes())))
+    if stamp.format_version == 1:
+        return format_1.migrate(json.loads(arrays.pop("outline").tobytes()), arrays), stamp
+    return Archive(arrays, dict(json.loads(arrays.pop("settings").tobytes()))), stamp
 
 
 def _examples_checksum(archive: Archive) -> str | None:
     return archive.setting("examples_checksum", str) if archive.has("examples_checksum") else None
 
 
-def _read_body(file: BinaryIO, path: Path) -> tuple[int, bytes]:
+def _read_body(file: BinaryIO, path: Path) -> tuple[Stamp, bytes]:
     header = file.read(_HEADER.size)
     if not header.startswith(_SIGNATURE) or len(header) < _HEADER.size:
         if path.suffix.lower() in _TABLE_SUFFIXES:
@@ -110,7 +122,7 @@ def _read_body(file: BinaryIO, path: Path) -> tuple[int, bytes]:
     body = file.read()
     if hashlib.sha256(body).digest() != checksum:
         raise _damaged(path, "its checksum does not match")
-    return version, body
+    return Stamp.of(version, checksum), body
 
 
 def _damaged(path: Path, cause: str) -> ModelFileError:

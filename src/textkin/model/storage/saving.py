@@ -12,6 +12,7 @@ from textkin.model.storage.loading import Held, StoredExamples, read_ledger
 from textkin.model.storage.lock import locked
 from textkin.model.storage.model_file import (
     Saved,
+    Stamp,
     read_examples_checksum,
     refuse_foreign,
     write_model,
@@ -21,21 +22,21 @@ from textkin.model.storage.set_aside import set_aside
 from textkin.model.trained import Trained
 
 
-def save(trained: Trained, held: Held, path: Path) -> None:
+def save(trained: Trained, held: Held, path: Path) -> Stamp:
     """Warns of each file in which it set aside rows of the model that it replaced."""
     refuse_foreign(path)
     with locked(path), replacing(path, rescue=False) as model_draft:
-        messages = _write(trained, held, path, model_draft)
+        stamp, messages = _write(trained, held, path, model_draft)
     for message in messages:
         warnings.warn(message, stacklevel=3)
+    return stamp
 
 
-def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> list[str]:
+def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> tuple[Stamp, list[str]]:
     """Everything is written in full before anything is replaced, and the examples go first."""
     checksum = held.checksum if isinstance(held, StoredExamples) else None
     if is_device(path):
-        write_model(Saved(trained, checksum), model_draft)
-        return []
+        return write_model(Saved(trained, checksum), model_draft), []
     _separate_shared_examples(path)
     place = examples_path(path)
     try:
@@ -43,8 +44,7 @@ def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> list[
     except ModelFileError:  # The examples that are there stay, but must not pass for newer ones.
         with suppress(ModelFileError):
             checksum = None if ExamplesFile(place).replaces() == checksum else checksum
-        write_model(Saved(trained, checksum), model_draft)
-        return []
+        return write_model(Saved(trained, checksum), model_draft), []
     old = ExamplesFile(place) if place.is_file() and place.stat().st_size else None
     if old:
         with suppress(ModelFileError):  # After a rollback, the ids given meanwhile stay used.
@@ -55,8 +55,8 @@ def _write(trained: Trained, held: Held, path: Path, model_draft: Path) -> list[
         else:
             recipe = Recipe(trained.settings, trained.source)
             checksum = write_examples(ledger, recipe, read_examples_checksum(path), examples_draft)
-        write_model(Saved(trained, checksum), model_draft)
-        return set_aside(old, ledger, path) if old else []
+        stamp = write_model(Saved(trained, checksum), model_draft)
+        return stamp, set_aside(old, ledger, path) if old else []
 
 
 def _separate_shared_examples(path: Path) -> None:
