@@ -203,7 +203,9 @@ def _serve_pipeline(path: Path) -> None:
 
     from textkin.calibration.drift import Drift
     from textkin.server.access import Access
-    from textkin.server.run import Service, serve
+    from textkin.server.app import create_app
+    from textkin.server.run import serve
+    from textkin.server.service import Service
 
     pipeline, no_drift = pickle.loads(path.read_bytes()), Drift(np.zeros(1), 0, 0)
 
@@ -223,7 +225,8 @@ def _serve_pipeline(path: Path) -> None:
             predict(["warm"])
 
     model = SimpleNamespace(predict=predict, describe=lambda: {"encoder": None})
-    serve(PipelineService(model), Access(), 0, lambda address: print(address, file=sys.stderr))
+    app = create_app(PipelineService(model), Access())
+    serve(app, "127.0.0.1", 0, lambda address: print(address, file=sys.stderr))
 
 
 if __name__ == "__main__":

@@ -36,16 +36,28 @@ class Served(NamedTuple):
 
 
 @pytest.fixture
-def serve(tickets_model):
-    """Starts a real server on loopback, whatever address its `Access` names."""
+def serve(serve_app, tickets_model):
+    """Starts the service on loopback, whatever address its `Access` names."""
+    from textkin.server.access import Access
+    from textkin.server.app import create_app
+    from textkin.server.service import Service
+
+    def start(model=tickets_model, precision=None, **access):
+        return serve_app(create_app(Service(model, precision), Access(**access)))
+
+    return start
+
+
+@pytest.fixture
+def serve_app():
+    """Starts a real server on loopback."""
     pytest.importorskip("fastapi")
     from textkin.server import run
-    from textkin.server.access import Access
 
     started = []
 
-    def start(model=tickets_model, precision=None, **access):
-        server = run.create_server(run.Service(model, precision), Access(**access))
+    def start(app):
+        server = run.create_server(app)
         bound = run.bind("127.0.0.1", 0)
         bound.listen()
         port, thread = bound.getsockname()[1], threading.Thread(target=server.run, args=[[bound]])

@@ -47,6 +47,10 @@ class Access:
     def is_private(self) -> bool:
         return is_loopback(self.host) and not self.allowed_hosts
 
+    @property
+    def may_show_examples(self) -> bool:
+        return self.is_private if self.example_texts is None else self.example_texts
+
     def accepts_host(self, header: bytes) -> bool:
         """A hostile site can point its own name at 127.0.0.1, but cannot change the name sent."""
         if not self.allowed_hosts and not is_loopback(self.host):

@@ -1,13 +1,11 @@
 """The routes, and their description in OpenAPI."""
 
-import base64
-import hashlib
 from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -15,6 +13,7 @@ from textkin import __version__
 from textkin.server import schemas
 from textkin.server.access import Access
 from textkin.server.middleware import Middleware
+from textkin.server.pages import page_response
 from textkin.server.service import Service
 
 _ERRORS = {
@@ -33,12 +32,16 @@ _BODY_ERRORS = {
 def create_app(service: Service, access: Access) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(docs_url=None, redoc_url=None, responses=_error_responses(_ERRORS))
-    app.add_middleware(Middleware, service=service, access=access)
-    page, policy = _page()
+    app.add_middleware(
+        Middleware,
+        access=access,
+        posts={"/predict": service.predict, "/explain": service.explain},
+        on_reply=service.metrics.count_request,
+    )
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
-        return HTMLResponse(page, headers={"content-security-policy": policy})
+        return page_response(files("textkin.server") / "page")
 
     @app.get("/health", openapi_extra={"security": []})
     async def health() -> schemas.Health:
@@ -90,19 +93,3 @@ def _documented_route(
 def _error_responses(errors: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     content = {"application/json": {"schema": schemas.Problem.model_json_schema()}}
     return {status: {"description": cause, "content": content} for status, cause in errors.items()}
-
-
-def _page() -> tuple[str, str]:
-    """The page, and a policy that lets nothing run or load but its own style and script."""
-    own = files("textkin.server") / "page"
-    shared = files("textkin") / "study" / "templates" / "base.css"
-    style = shared.read_text("utf-8") + (own / "page.css").read_text("utf-8")
-    script = (own / "page.js").read_text("utf-8")
-    page = (own / "page.html").read_text("utf-8")
-    policy = "default-src 'none'; connect-src 'self'; img-src data:; base-uri 'none'; "
-    policy += "form-action 'none'; frame-ancestors 'none'"
-    for tag, source in (("style", style), ("script", script)):
-        page = page.replace(f"<{tag}></{tag}>", f"<{tag}>{source}</{tag}>")
-        digest = base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-        policy += f"; {tag}-src 'sha256-{digest}'"
-    return page, policy

@@ -15,6 +15,7 @@ from textkin.calibration.drift import Drift
 from textkin.model.predictions import REASONS
 
 WINDOW_ROWS = 1_000
+_PATHS = ("/", "/health", "/predict", "/explain", "/model", "/metrics", "/openapi.json")
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
 
 
@@ -56,6 +57,7 @@ class Metrics:
         self._current, self._previous = _Window(), _Window()
 
     def count_request(self, path: str, status: int, seconds: float) -> None:
+        path = path if path in _PATHS else "other"
         if (path, status) not in self._timers:
             self._timers[path, status] = self._seconds.labels(path, status)
         self._timers[path, status].observe(seconds)

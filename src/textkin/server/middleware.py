@@ -4,21 +4,20 @@ import asyncio
 import json
 import logging
 import traceback
+from collections.abc import Awaitable, Callable, Mapping
 from time import perf_counter
+from typing import NamedTuple
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textkin.errors import TextkinError
 from textkin.server.access import Access, Headers
 from textkin.server.schemas import MAX_BODY_BYTES, HTTPError
-from textkin.server.service import Service
 
 BODY_SECONDS = 60
 MAX_HELD_BYTES = 16 * MAX_BODY_BYTES
 
 _PUBLIC_PATHS = ("/", "/health")  # They tell nothing about the model.
-_POST_PATHS = ("/predict", "/explain")
-_KNOWN_PATHS = (*_PUBLIC_PATHS, *_POST_PATHS, "/model", "/metrics", "/openapi.json")
 _SECURITY_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 _STATUS_HEADERS = {
     401: [(b"www-authenticate", b"Bearer")],
@@ -29,9 +28,25 @@ _STATUS_HEADERS = {
 _log = logging.getLogger("textkin.server")
 
 
+class Post(NamedTuple):
+    body: bytes
+    shows_examples: bool  # Whether this caller may see the texts of labelled examples.
+
+
 class Middleware:
-    def __init__(self, app: ASGIApp, service: Service, access: Access) -> None:
-        self._app, self._service, self._access = app, service, access
+    """`posts` maps paths to functions that return JSON or raise `HTTPError`.
+
+    Other requests go to `app`. `on_reply` gets the path, status and seconds of every request.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        posts: Mapping[str, Callable[[Post], Awaitable[bytes]]],
+        on_reply: Callable[[str, int, float], None] = lambda *_: None,
+    ) -> None:
+        self._app, self._access, self._posts, self._on_reply = app, access, posts, on_reply
         self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,7 +57,7 @@ class Middleware:
         started, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
         try:
             self._check(scope, headers)
-            if path in _POST_PATHS:
+            if path in self._posts:
                 status = await _reply(send, 200, await self._answer(scope, headers, receive))
             else:
                 status = await self._forward(scope, receive, send)
@@ -57,8 +72,7 @@ class Middleware:
             frames = "".join(traceback.format_tb(error.__traceback__))
             _log.error("A request failed with %s\n%s", cause, frames)
             status = await _reply_error(send, 500, "The service failed. Its log says where.")
-        counted = path if path in _KNOWN_PATHS else "other"
-        self._service.metrics.count_request(counted, status, perf_counter() - started)
+        self._on_reply(path, status, perf_counter() - started)
 
     def _check(self, scope: Scope, headers: Headers) -> None:
         if not self._access.accepts_host(headers.get(b"host", b"")):
@@ -77,10 +91,8 @@ class Middleware:
         body = bytearray()
         try:
             await self._read_into(body, receive)
-            if scope["path"] == "/predict":
-                return await self._service.predict(bytes(body))
             shown = self._access.shows_examples(headers, scope["http_version"])
-            return await self._service.explain(bytes(body), shown)
+            return await self._posts[scope["path"]](Post(bytes(body), shown))
         finally:
             self._held_bytes -= len(body)
 

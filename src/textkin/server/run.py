@@ -1,31 +1,32 @@
-"""Runs the service under uvicorn."""
+"""Runs an app under uvicorn."""
 
 import gc
 import socket
 from collections.abc import Callable
 
 from textkin.errors import InputError, MissingExtraError
-from textkin.server.access import Access
 
 try:
+    import prometheus_client  # noqa: F401  Named here, so that any missing part gets the message.
     import uvicorn
-
-    from textkin.server.app import create_app
-    from textkin.server.service import Service as Service
+    from fastapi import FastAPI
 except ImportError as error:
-    if (error.name or "").startswith("textkin"):
-        raise
     raise MissingExtraError.of("serve", "serve") from error
 
 _GRACE_SECONDS = 5
 
 
-def serve(service: Service, access: Access, port: int, ready: Callable[[str], None]) -> None:
-    """Serve until interrupted. `ready` gets the address once the kernels are warm."""
-    with bind(access.host, port) as bound:
-        server = create_server(service, access)
-        may_show = access.is_private if access.example_texts is None else access.example_texts
-        service.warm_up(example_texts=may_show)
+def serve(
+    app: FastAPI,
+    host: str,
+    port: int,
+    ready: Callable[[str], None],
+    warm_up: Callable[[], None] = lambda: None,
+) -> None:
+    """Serve until interrupted. The port opens after `warm_up`, and `ready` gets the address."""
+    with bind(host, port) as bound:
+        server = create_server(app)
+        warm_up()
         gc.freeze()  # Or each full collection would walk all of Numba's objects, mid-request.
         bound.listen()
         host, port = bound.getsockname()[:2]
@@ -33,9 +34,9 @@ def serve(service: Service, access: Access, port: int, ready: Callable[[str], No
         server.run([bound])
 
 
-def create_server(service: Service, access: Access) -> uvicorn.Server:
+def create_server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(service, access),
+        app,
         access_log=False,  # A caller might put a text in the address.
         log_config=None,
         log_level="error",

@@ -12,6 +12,7 @@ from textkin.model.model import Model
 from textkin.server import schemas
 from textkin.server.highlights import segments
 from textkin.server.metrics import Metrics
+from textkin.server.middleware import Post
 from textkin.server.schemas import HTTPError
 
 Done = TypeVar("Done")
@@ -50,7 +51,8 @@ class Service:
         for text in texts[len(names) :]:
             self._explain(json.dumps({"text": text}).encode(), example_texts)
 
-    async def predict(self, body: bytes) -> bytes:
+    async def predict(self, post: Post) -> bytes:
+        body = post.body
         if len(body) <= self._small:
             answer, reasons, evidence = self._predict(body)
         else:
@@ -58,8 +60,8 @@ class Service:
         self.metrics.count_texts(reasons, evidence)
         return answer
 
-    async def explain(self, body: bytes, example_texts: bool) -> bytes:
-        return await self._in_thread(self._explain, body, example_texts)
+    async def explain(self, post: Post) -> bytes:
+        return await self._in_thread(self._explain, post.body, post.shows_examples)
 
     async def _in_thread(self, work: Callable[..., Done], *arguments: Any) -> Done:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)

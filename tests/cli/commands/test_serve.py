@@ -12,7 +12,7 @@ pytest.importorskip("fastapi")
 
 KERNELS_LOADED_LATE = """
 import gc, sys, numba, textkin
-from textkin.server.run import Service
+from textkin.server.service import Service
 
 model = textkin.load(sys.argv[1])
 Service(model).warm_up(example_texts=False)

@@ -46,6 +46,8 @@ def serve(
     from textkin.model.model import load
     from textkin.server import run
     from textkin.server.access import TOKEN_VARIABLE, Access
+    from textkin.server.app import create_app
+    from textkin.server.service import Service
 
     thread_count(jobs)
     token = (
@@ -60,4 +62,6 @@ def serve(
         console.end_progress()
         console.notice(f"Serving {model_path} at {address} (Ctrl-C stops it).")
 
-    run.serve(run.Service(model, precision, per_class, jobs), access, port, announce)
+    service = Service(model, precision, per_class, jobs)
+    app = create_app(service, access)
+    run.serve(app, host, port, announce, lambda: service.warm_up(access.may_show_examples))
