@@ -49,3 +49,12 @@ def test_saved_again_it_answers_as_it_did(path, expected, tmp_path):
 def test_it_can_be_updated(path, expected):
     updated = opened(path, expected).update(["one more"], expected["guess"][:1])
     assert len(updated.examples) == expected["rows"] + 1
+
+
+def test_it_keeps_its_tokens_until_it_is_updated(tmp_path):
+    old = textkin.load(Path(__file__).parent / "format-1" / "auto.kin")
+    old.calibrate(["refund it", "my parcel"], ["billing", "delivery"]).save(tmp_path / "m.kin")
+    marked, plain = textkin.load(tmp_path / "m.kin").predict(["refund™", "refund"]).confidence
+    assert marked < plain
+    marked, plain = old.update().predict(["refund™", "refund"]).confidence
+    assert marked == plain

@@ -63,6 +63,10 @@ def test_hashes_are_pinned():
         ("Vie\u0302\u0323t", "việt"),
         ("STRASSE", "straße"),
         ("İade", "iade"),
+        ("KIRIK İADE", "kırık iade"),
+        ("كِتَابٌ", "كتاب"),
+        ("שָׁלוֹם", "שלום"),
+        ("refund™ Acme® plan℠", "refund acme plan"),
         ("re\u00adfund", "refund"),
         ("don’t", "don't"),
         ("👍🏽 ❤\ufe0f", "👍 ❤"),
@@ -70,6 +74,12 @@ def test_hashes_are_pinned():
 )
 def test_forms_that_read_alike_hash_alike(text, plain):
     assert tokenize([text]).hashes.tolist() == tokenize([plain]).hashes.tolist()
+
+
+def test_the_first_tokenizer_keeps_its_tokens():
+    words = ["kırık", "كِتَابٌ", "שָׁלוֹם", "refundtm", "®"]
+    expected = [2 * fnv(unicodedata.normalize("NFKD", word)) % 2**64 for word in words]
+    assert tokenize(["kırık كِتَابٌ שָׁלוֹם refund™ ®"], tokenizer=1).hashes.tolist() == expected
 
 
 @given(st.text("abAB1_ '+#.!\n", max_size=40))

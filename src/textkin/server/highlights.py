@@ -23,7 +23,7 @@ def segments(
     [('Un ', 0.0), ('CAFÉ', 0.5), (' ', 0.0), ('noir', -0.5)]
     """
     # Dropping links would shift the places of the tokens.
-    tokens = options._replace(drop_links=False).narrow([text], tokenize([text]))
+    tokens = options._replace(drop_links=False).narrow([text], tokenize([text], options.tokenizer))
     hashes = tokens.hashes.tolist()
     places: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for length in {word.term.count(" ") + 1 for word in words}:
@@ -36,7 +36,7 @@ def segments(
             np.add.at(weights, found, word.weight / len(found))
 
     # Tokens lie in folded bytes, where a character may have become several, or several tokens.
-    folded_ends = np.cumsum([len(fold(character)) for character in text])
+    folded_ends = np.cumsum([len(fold(character, options.tokenizer)) for character in text])
     firsts = np.searchsorted(folded_ends, tokens.begins, "right")
     lasts = np.searchsorted(folded_ends, tokens.ends) + 1
     owners, shares = np.full(len(text), -1), np.zeros(len(text))

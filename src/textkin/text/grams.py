@@ -12,7 +12,7 @@ from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.text.keys import KeyTable, find_key
-from textkin.text.letters import ACCENT, SILENT, character_kinds
+from textkin.text.letters import ACCENT, SILENT, TOKENIZER, character_kinds
 from textkin.text.tokens import FNV_BASIS, extend_hash, read_character
 
 # Longer tokens are codes and addresses, whose tails would only cost time.
@@ -25,21 +25,23 @@ class Grams(NamedTuple):
     hashes: Hashes
 
 
-def grams_of(text: Bytes, begins: Columns, ends: Columns) -> Grams:
+def grams_of(text: Bytes, begins: Columns, ends: Columns, tokenizer: int = TOKENIZER) -> Grams:
     """The grams of each span. No two spans overlap."""
     room = min(len(text), CHARACTERS_READ * len(begins))
     starts, hashes = np.empty(len(begins) + 1, np.int64), np.empty(room, np.uint64)
     points = np.empty(CHARACTERS_READ + 2, np.int64)
-    _hash_grams(text, begins, ends, character_kinds(), points, starts, hashes)
+    _hash_grams(text, begins, ends, character_kinds(tokenizer), points, starts, hashes)
     return Grams(starts, hashes[: starts[-1]])
 
 
-def known_grams(text: Bytes, begins: Columns, ends: Columns, table: KeyTable) -> Sparse:
+def known_grams(
+    text: Bytes, begins: Columns, ends: Columns, table: KeyTable, tokenizer: int = TOKENIZER
+) -> Sparse:
     """Spans by the grams in `table`. A row's squares add up to the share of its grams known.
 
     A gram that a word repeats stands in its row again.
     """
-    grams = grams_of(text, begins, ends if len(table.keys) else begins)
+    grams = grams_of(text, begins, ends if len(table.keys) else begins, tokenizer)
     columns, values = np.empty(len(grams.hashes), np.uint32), np.empty(len(grams.hashes), "f4")
     rows = Sparse(np.empty_like(grams.starts), columns, values, len(table.keys))
     size = _look_up(grams, table.keys, table.slots, rows)

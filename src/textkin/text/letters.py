@@ -7,6 +7,12 @@ import numpy as np
 
 from textkin.kernels.arrays import Bytes
 
+TOKENIZER = 2
+"""The version of the rules for folding, tokens and character grams. A model records its own.
+
+Version 2 adds Turkish dotless i, the optional marks of Arabic and Hebrew, and trade mark signs.
+"""
+
 # The kinds up to SILENT continue a word, so one comparison finds a word's end.
 LETTER = 0
 MARK = 1  # Belongs to the character before it: Indic vowel signs, kana voicing.
@@ -26,6 +32,8 @@ _UNSPACED_SCRIPTS = [
     (0x31A0, 0xA4CF),  # Han, Yi
     (0xF900, 0xFAFF),  # Han, compatibility forms
 ]
+# Vowel points, cantillation and Quranic signs. Hamza and madda, between them, are accents.
+_OPTIONAL_MARKS = [(0x0591, 0x0652), (0x0656, 0x06ED), (0x08CA, 0x08FF)]
 _KIND_OF_CATEGORY = {
     **dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No"], LETTER),
     **dict.fromkeys(["Mn", "Mc", "Me"], MARK),
@@ -35,13 +43,18 @@ _KIND_OF_CATEGORY = {
 }
 
 
-def fold(text: str) -> bytes:
+def fold(text: str, tokenizer: int) -> bytes:
     """UTF-8 in which forms that read alike are alike. Kernels lower ASCII themselves."""
     if text.isascii():
         return text.encode()
     if len(text) > _LONG and ". " in text:  # One curly quote need not slow the whole text.
-        return b". ".join(map(fold, text.split(". ")))
-    return unicodedata.normalize("NFKD", text).casefold().encode(errors="replace")
+        return b". ".join([fold(part, tokenizer) for part in text.split(". ")])
+    if tokenizer > 1 and ("™" in text or "℠" in text):  # NFKD would add TM or SM to the word.
+        text = text.replace("™", " ").replace("℠", " ")
+    text = unicodedata.normalize("NFKD", text).casefold()
+    if tokenizer > 1 and "ı" in text:  # Its capital is I, which folds to i.
+        text = text.replace("ı", "i")
+    return text.encode(errors="replace")
 
 
 def unfold(spelling: bytes) -> str:
@@ -50,7 +63,7 @@ def unfold(spelling: bytes) -> str:
 
 
 @cache
-def character_kinds() -> Bytes:
+def character_kinds(tokenizer: int) -> Bytes:
     """The kind of every code point.
 
     Unassigned ones are SOLO, as the emoji that a later Unicode assigns to them will be.
@@ -68,4 +81,10 @@ def character_kinds() -> Bytes:
     kinds[0x0640] = SILENT  # Arabic tatweel only stretches a word.
     kinds[0x200B] = SPACE
     kinds[ord("_")] = LETTER
+    if tokenizer > 1:
+        for first, last in _OPTIONAL_MARKS:
+            script = kinds[first : last + 1]
+            script[script == MARK] = SILENT
+        kinds[0x0653:0x0656] = ACCENT
+        kinds[list(map(ord, "®©℗"))] = SPACE
     return kinds

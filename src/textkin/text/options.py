@@ -10,6 +10,7 @@ import numpy as np
 from textkin.errors import InputError
 from textkin.kernels.arrays import Hashes
 from textkin.text.keys import NO_KEY
+from textkin.text.letters import TOKENIZER
 from textkin.text.tokens import Tokens, is_punctuation, tokenize
 
 LONGEST_NGRAM = 5
@@ -32,6 +33,7 @@ class TextOptions(NamedTuple):
     stop_words: tuple[str, ...] = ()
     drop_links: bool = False
     within_sentences: bool = False
+    tokenizer: int = TOKENIZER  # Older only in the vocabulary of a loaded model.
 
     def validate(self) -> None:
         if not 1 <= self.shortest <= self.longest <= LONGEST_NGRAM:
@@ -43,14 +45,15 @@ class TextOptions(NamedTuple):
     def narrow(self, texts: Sequence[str], tokens: Tokens) -> Tokens:
         """Of all the `tokens` of `texts`, those that count. NO_KEY marks a sentence's end."""
         if self.drop_links:
-            tokens = tokenize([_LINK.sub(" ", text) for text in texts])
+            tokens = tokenize([_LINK.sub(" ", text) for text in texts], self.tokenizer)
         if self.within_sentences:
-            ends = np.isin(tokens.hashes, _hashes_of(_SENTENCE_ENDS))
+            ends = np.isin(tokens.hashes, _hashes_of(_SENTENCE_ENDS, self.tokenizer))
             tokens = tokens._replace(hashes=np.where(ends, NO_KEY, tokens.hashes))
         if not self.punctuation:
             tokens = tokens.keep(~is_punctuation(tokens.hashes))
         if self.stop_words:
-            tokens = tokens.keep(~np.isin(tokens.hashes, _hashes_of(" ".join(self.stop_words))))
+            stop_words = _hashes_of(" ".join(self.stop_words), self.tokenizer)
+            tokens = tokens.keep(~np.isin(tokens.hashes, stop_words))
         return tokens
 
 
@@ -74,5 +77,5 @@ def parse_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 @lru_cache(16)
-def _hashes_of(words: str) -> Hashes:
-    return tokenize([words]).hashes
+def _hashes_of(words: str, tokenizer: int) -> Hashes:
+    return tokenize([words], tokenizer).hashes

@@ -1,6 +1,6 @@
 """Cuts folded UTF-8 into tokens, each a 64-bit hash and a span. No token becomes a string.
 
-Saved models depend on these hashes: a change to them needs a new TOKENIZER, beside this one.
+Saved models depend on these hashes: a change to them needs a new TOKENIZER, beside the old ones.
 """
 
 from collections.abc import Sequence
@@ -16,13 +16,11 @@ from textkin.text.letters import (
     PUNCTUATION,
     SILENT,
     SOLO,
+    TOKENIZER,
     character_kinds,
     fold,
     unfold,
 )
-
-TOKENIZER = 1
-"""The version of the rules for folding, tokens and character grams. A model records its own."""
 
 FNV_BASIS = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -56,7 +54,7 @@ class Tokens(NamedTuple):
         return fingerprints
 
 
-def tokenize(texts: Sequence[str]) -> Tokens:
+def tokenize(texts: Sequence[str], tokenizer: int = TOKENIZER) -> Tokens:
     """
     >>> tokens = tokenize(["Don't use C++... 我的猫"])
     >>> [tokens.spelling(token) for token in range(len(tokens.hashes))]
@@ -67,13 +65,13 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     if all(map(str.isascii, texts)):
         folded, joined = texts, bytearray(" ".join([*texts, " "]), "ascii")
     else:
-        folded = pieces = [fold(text) for text in texts]
+        folded = pieces = [fold(text, tokenizer) for text in texts]
         joined = bytearray(b" ").join([*pieces, b" "])
     text, sizes = np.frombuffer(joined, np.uint8), np.fromiter(map(len, folded), "i8", len(texts))
     starts = np.empty(len(folded) + 1, np.int64)
     hashes = np.empty(len(text), np.uint64)
     begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)
-    count = _cut(text, sizes, character_kinds(), starts, hashes, begins, ends)
+    count = _cut(text, sizes, character_kinds(tokenizer), starts, hashes, begins, ends)
     return Tokens(text, starts, hashes[:count], begins[:count], ends[:count])
 
 

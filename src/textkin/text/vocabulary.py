@@ -15,8 +15,9 @@ from textkin.kernels.threads import thread_count
 from textkin.text.counts import Counts
 from textkin.text.grams import known_grams
 from textkin.text.keys import NO_KEY, KeyTable
+from textkin.text.letters import TOKENIZER
 from textkin.text.options import TextOptions
-from textkin.text.tokens import TOKENIZER, Tokens, is_punctuation, tokenize
+from textkin.text.tokens import Tokens, is_punctuation, tokenize
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
@@ -64,7 +65,7 @@ class Vocabulary(NamedTuple):
         return len(self.grams.keys)
 
     def count_terms(self, texts: Sequence[str]) -> CountedTexts:
-        every_token = tokenize(texts)
+        every_token = tokenize(texts, self.options.tokenizer)
         tokens = self.options.narrow(texts, every_token)
         levels = [self.levels[0].find(tokens.hashes)]
         for table in self.levels[1:]:
@@ -87,13 +88,14 @@ class Vocabulary(NamedTuple):
         return terms[self.options.shortest - 1 :]
 
     def save(self, archive: Archive) -> None:
-        archive.put(tokenizer=TOKENIZER, grams=self.grams.keys)
+        archive.put(tokenizer=self.options.tokenizer, grams=self.grams.keys)
         for level, table in enumerate(self.levels):
             archive.put(**{f"ngrams.{level}": table.keys})
 
     @classmethod
     def load(cls, archive: Archive, options: TextOptions) -> "Vocabulary":
-        archive.require("tokenizer", archive.setting("tokenizer", int) == TOKENIZER)
+        options = options._replace(tokenizer=archive.setting("tokenizer", int))
+        archive.require("tokenizer", 1 <= options.tokenizer <= TOKENIZER)
         names = [*(f"ngrams.{level}" for level in range(options.longest)), "grams"]
         *levels, grams = (KeyTable.of(archive.array(name, np.uint64)) for name in names)
         return cls(options, tuple(levels), grams)
@@ -108,9 +110,8 @@ class Vocabulary(NamedTuple):
         # A repeat is never a column, so its span is emptied to spare hashing it.
         begins = tokens.begins[unknown]
         ends = np.where(first_seen == np.arange(len(hashes)), tokens.ends[unknown], begins)
-        return UnknownWords(
-            known_grams(tokens.text, begins, ends, self.grams), is_punctuation(hashes)
-        )
+        grams = known_grams(tokens.text, begins, ends, self.grams, self.options.tokenizer)
+        return UnknownWords(grams, is_punctuation(hashes))
 
 
 NO_UNKNOWN_WORDS = UnknownWords(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
