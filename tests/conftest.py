@@ -125,3 +125,28 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture
+def phone(page):
+    """Opens a report at a phone's width. It must fit, load nothing, and have legible charts."""
+    measure = """texts => texts.map(text => {
+        const box = text.getBoundingClientRect(), drawn = text.getScreenCTM();
+        const size = parseFloat(getComputedStyle(text).fontSize) * Math.hypot(drawn.a, drawn.b);
+        return [box.left, box.right, size];
+    })"""
+
+    def show(path):
+        address, requests, complaints = Path(path).absolute().as_uri(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.set_viewport_size({"width": 360, "height": 800})
+        page.goto(address)
+        assert (requests, complaints) == ([address], [])
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        for left, right, size in page.locator(".chart text").evaluate_all(measure):
+            assert 0 <= left < right <= 360
+            assert size >= 12
+        return page
+
+    return show

@@ -9,7 +9,7 @@ from textkin.study.charts import Axis, box_plot, line_chart
 
 
 def dots(chart):
-    return [(float(x), float(y)) for x, y in re.findall(r'cx="(.*?)" cy="(.*?)"', chart)]
+    return [(float(x), float(y)) for x, y in re.findall(r'cx="(.*?)%" cy="(.*?)%"', chart)]
 
 
 def test_a_log_axis_spaces_equal_ratios_equally():
@@ -25,7 +25,7 @@ def test_a_log_axis_spaces_equal_ratios_equally():
 def test_every_point_falls_inside_the_chart(points, log):
     placed = dots(line_chart({"a": points}, Axis("x", log=log), Axis("y")))
     assert len(placed) == len(points)
-    assert all(0 < x < 480 and 0 < y < 310 for x, y in placed)
+    assert all(0 <= x <= 100 and 0 <= y <= 100 for x, y in placed)
 
 
 def test_undefined_values_are_left_out():
@@ -35,7 +35,7 @@ def test_undefined_values_are_left_out():
 
 def test_a_box_spans_the_middle_half():
     chart = box_plot({"a": [0, 1, 2, 3, 8]}, Axis("x"))
-    least, greatest = map(float, re.search(r'd="M(\S+) -4v8m0 -4H(\S+?)m', chart).groups())
-    left, width = map(float, re.search(r'<rect x="(.*?)" y="-8" width="(.*?)"', chart).groups())
+    least, greatest = map(float, re.search(r'"whisker" x1="(.*?)%" x2="(.*?)%"', chart).groups())
+    left, width = map(float, re.search(r'<rect x="(.*?)%" width="(.*?)%"', chart).groups())
     eighth = (greatest - least) / 8
     assert (left - least, width) == pytest.approx((eighth, 2 * eighth), abs=0.2)

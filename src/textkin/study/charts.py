@@ -1,4 +1,7 @@
-"""Line charts and box plots, as inline SVG."""
+"""Line charts and box plots, as inline SVG.
+
+Places are percentages of the plot, so a chart fits any width while its text keeps its size.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,9 +15,6 @@ from textkin.study.pages import render
 Point = tuple[float, float]
 
 _TICKS = 5
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 450, 12, 262  # Of a line chart's plot, in a 480 by 310 box.
-_BOX_WIDTH, _BOX_ROW = 720, 26
-_LONGEST_NAME, _LETTER = 40, 7
 
 
 class Axis(NamedTuple):
@@ -25,6 +25,11 @@ class Axis(NamedTuple):
     high: float | None = None
     percent: bool = False
     log: bool = False
+
+    def spanning(self, values: Iterable[float]) -> "Axis":
+        """With round ends that enclose `values`, for several charts to share."""
+        scale = _Scale(self, list(filter(math.isfinite, values)))
+        return self._replace(low=scale.low, high=scale.high)
 
 
 def line_chart(
@@ -38,8 +43,8 @@ def line_chart(
     lines = {name: _finite(points) for name, points in series.items()}
     dashed = [_finite(points) for points in guides]
     everything = [point for points in (*lines.values(), *dashed) for point in points]
-    across = _Scale(x, [point[0] for point in everything], _LEFT, _RIGHT)
-    up = _Scale(y, [point[1] for point in everything], _BOTTOM, _TOP)
+    across = _Scale(x, [point[0] for point in everything])
+    up = _Scale(y, [point[1] for point in everything], upward=True)
     return render("line_chart.html", lines=lines, guides=dashed, x=across, y=up)
 
 
@@ -54,28 +59,26 @@ def box_plot(groups: Mapping[str, Iterable[float]], axis: Axis) -> Markup:
         for name, values in groups.items()
         if (finite := list(filter(math.isfinite, values)))
     }
-    left = 24 + _LETTER * min(max(map(len, boxes), default=0), _LONGEST_NAME)
-    scale = _Scale(axis, [value for box in boxes.values() for value in box], left, _BOX_WIDTH - 20)
-    sizes = {"width": _BOX_WIDTH, "step": _BOX_ROW, "longest": _LONGEST_NAME}
-    return render("box_plot.html", boxes=boxes, x=scale, **sizes)
+    scale = _Scale(axis, [value for box in boxes.values() for value in box])
+    return render("box_plot.html", boxes=boxes, x=scale)
 
 
 class _Scale:
-    """Places an axis's values between two pixels."""
+    """Places an axis's values from 0 to 100, counted from the left or from the top."""
 
-    def __init__(self, axis: Axis, values: Sequence[float], start: float, end: float) -> None:
-        self.axis, self.start, self.end = axis, start, end
+    def __init__(self, axis: Axis, values: Sequence[float], upward: bool = False) -> None:
+        self.axis, self._upward = axis, upward
         low = min(values, default=1) if axis.low is None else axis.low
         high = max(values, default=1) if axis.high is None else axis.high
         ticks = (_log_ticks if axis.log else _even_ticks)(low, high)
-        self._low = ticks[0] if axis.low is None else low
-        self._high = ticks[-1] if axis.high is None or high <= self._low else high
-        self.ticks = [tick for tick in ticks if self._low <= tick <= self._high]
+        self.low = ticks[0] if axis.low is None else low
+        self.high = ticks[-1] if axis.high is None or high <= self.low else high
+        self.ticks = [tick for tick in ticks if self.low <= tick <= self.high]
 
     def place(self, value: float) -> float:
-        points = self._low, value, self._high
+        points = self.low, value, self.high
         low, value, high = map(math.log, points) if self.axis.log else points
-        return round(self.start + (value - low) / (high - low) * (self.end - self.start), 1)
+        return round(100 * (high - value if self._upward else value - low) / (high - low), 2)
 
     def spell(self, value: float) -> str:
         if self.axis.percent:

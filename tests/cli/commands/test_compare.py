@@ -65,18 +65,30 @@ def test_files_of_one_name_are_told_apart(cli, matrix):
     assert [corpus["name"] for corpus in found["corpora"]] == [matrix, f"other/{matrix}"]
 
 
-def test_the_page_draws_its_charts_and_keeps_names_as_text(cli, tickets_csv, matrix, page):
+def test_the_page_draws_its_charts_and_keeps_names_as_text(cli, tickets_csv, matrix, phone):
     odd = Path(matrix).rename("<img src=x>.svm")
     ran = cli("compare", tickets_csv, odd, *METHODS, *SELECTIONS, "--report", "page.html")
     assert ran.status == 0
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(Path("page.html").absolute().as_uri())
+    page = phone("page.html")
     titles = ["Overall", "Success rate", "tickets", "<img src=x>", "Robustness"]
-    assert page.locator("h2").all_inner_texts() == titles
+    assert page.locator("h2").all_inner_texts() == [*titles, "How to read the tables"]
     assert page.locator(".chart polyline").count() == 2 * 2 * 2
     assert page.locator(".chart .box").count() == 2 * 8
-    assert len(requests) == 1
+
+
+def test_the_page_says_what_won_on_shared_axes_with_whole_names(cli, tickets_csv, phone):
+    command = ("compare", tickets_csv, *METHODS, *SELECTIONS)
+    ran, found = cli(*command, "--report", "page.html"), cli(*command, "--json").json
+    page, best = phone("page.html"), max(found["results"], key=lambda one: one["macro_f1"])
+    assert found["verdict"].startswith(f"{best['method']} / {best['select']} {best['terms']} has")
+    assert page.locator(".verdict").inner_text() == ran.out.splitlines()[-1] == found["verdict"]
+    for charts in (".plot", ".boxes .across"):
+        first, second = (
+            one.locator("text").all_text_contents() for one in page.locator(charts).all()
+        )
+        assert first == second
+    assert f"{METHODS[3]} / trl 200" in page.locator(".boxes bdi").all_inner_texts()
+    assert "lowers recall and F1, but not precision" in page.locator("#legend").inner_text()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from textkin.study.compare.candidates import grid
 from textkin.study.compare.comparison import Comparison, CorpusResult, Scoring
 from textkin.study.compare.metrics import Metrics
 from textkin.study.compare.splits import Protocol
+from textkin.study.compare.verdict import verdict
 
 FOUR = grid(["knn", "nb", "svm", "tknn"])
 
@@ -81,3 +82,13 @@ def test_selectors_that_tie_share_a_trial_and_no_selection_takes_no_part():
     scores = [[0.7], [0.8], [1], [0.6], [0.8], [0.9], [0.9], [1], [0.5], [0.95]]
     rates = comparison_of([scores], candidates).success_rates
     assert rates == {"c0": {"ig": 2.5 / 4, "df": 1.5 / 4}}
+
+
+def test_the_verdict_claims_no_more_than_the_tests_show(scores):
+    assert verdict(comparison_of([scores])).endswith("ahead of 2 of the other 3 candidates.")
+    assert verdict(comparison_of([scores])).startswith("svm has the best Macro-F1, 0.78")
+    assert verdict(comparison_of([scores[2:]], FOUR[2:])).endswith("its lead could be chance.")
+    assert verdict(comparison_of([scores], against="first")).endswith("over knn is significant.")
+    assert "one split cannot" in verdict(comparison_of([scores[:, :1]]))
+    assert "knn, tied with 3 more," in verdict(comparison_of([np.ones((4, 3))]))
+    assert "best on 2 of 3 corpora" in verdict(comparison_of([scores, scores, scores[::-1]]))

@@ -9,19 +9,10 @@ MARKUP = '</td><script>document.title="run"</script><img src="x.png"> {{ 7 * 7 }
 
 
 @pytest.fixture
-def show(page, tmp_path):
-    """Opens an evaluation's report, which must load nothing else and fit a phone's screen."""
-
+def show(phone, tmp_path):
     def show(evaluation, title="A report"):
-        path, requests, complaints = tmp_path / "report.html", [], []
-        write_report(evaluation, path, title)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.set_viewport_size({"width": 400, "height": 800})
-        page.goto(path.as_uri())
-        assert (requests, complaints) == ([path.as_uri()], [])
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
-        return page
+        write_report(evaluation, tmp_path / "report.html", title)
+        return phone(tmp_path / "report.html")
 
     return show
 

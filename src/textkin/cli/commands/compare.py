@@ -113,6 +113,7 @@ def compare(
     from textkin.study.compare.comparison import Scoring
     from textkin.study.compare.run import compare as run
     from textkin.study.compare.splits import Protocol
+    from textkin.study.compare.verdict import verdict
     from textkin.study.dataset import Dataset, files_of, name_of
 
     methods = grid.method or candidates.DEFAULT_METHODS
@@ -144,9 +145,10 @@ def compare(
             write_comparison(comparison, report)
     finally:  # A file that cannot be written must not cost the results.
         if json:
-            console.print_json(comparison.as_dict())
+            console.print_json({"verdict": verdict(comparison)} | comparison.as_dict())
         elif not piped:
             _show(comparison)
+            console.say("", verdict(comparison))
 
 
 def _show(comparison: "Comparison") -> None:

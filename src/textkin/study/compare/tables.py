@@ -65,7 +65,11 @@ def legend(comparison: Comparison) -> str:
         text += ", with copies of a text kept together"
     if any(len(candidate.alternatives) > 1 for candidate in comparison.candidates):
         text += f"; tuned for {metric} on {protocol.inner_folds} inner folds"
-    text += ". F1, precision (P) and recall (R) count an abstention as a miss; accuracy guesses."
+    text += (
+        ". Precision (P) is the share of a class's answers that are right, and recall (R) is the "
+        "share of its rows that are found. An abstention lowers recall and F1, but not precision; "
+        "accuracy counts the guess in its place."
+    )
     if any(record["p"] is not None for record in comparison.results):
         text += f" p tests {metric} {comparison.scoring.describe()}; * marks p < {LEVEL}."
     return text
