@@ -204,12 +204,13 @@ def _serve_pipeline(path: Path) -> None:
     from textkin.calibration.drift import Drift
     from textkin.server.access import Access
     from textkin.server.app import create_app
+    from textkin.server.responder import Options
     from textkin.server.run import serve
     from textkin.server.service import Service
 
     pipeline, no_drift = pickle.loads(path.read_bytes()), Drift(np.zeros(1), 0, 0)
 
-    def predict(texts: list[str], *_: Any) -> SimpleNamespace:
+    def predict(texts: list[str], *_: Any, **__: Any) -> SimpleNamespace:
         guess, count = pipeline.predict(texts).tolist(), len(texts)
         reason = [None] * count
         values = {
@@ -218,14 +219,12 @@ def _serve_pipeline(path: Path) -> None:
             "confidence": [1.0] * count,
             "reason": reason,
         }
-        return SimpleNamespace(columns=lambda: values, reason=reason, drift_evidence=no_drift)
+        return SimpleNamespace(**values, columns=lambda: values, drift_evidence=no_drift)
 
-    class PipelineService(Service):
-        def warm_up(self, example_texts: bool) -> None:
-            predict(["warm"])
-
-    model = SimpleNamespace(predict=predict, describe=lambda: {"encoder": None})
-    app = create_app(PipelineService(model), Access())
+    model = SimpleNamespace(
+        predict=predict, describe=lambda: {"encoder": None}, checksum=None, classes=[]
+    )
+    app = create_app(Service(model, Options()), Access())
     serve(app, "127.0.0.1", 0, lambda address: print(address, file=sys.stderr))
 
 

@@ -1,5 +1,6 @@
 import http.client
 import json
+import re
 import threading
 from typing import NamedTuple
 
@@ -23,6 +24,9 @@ class Served(NamedTuple):
     def url(self):
         return f"http://127.0.0.1:{self.port}/"
 
+    def metric(self, name):
+        return float(re.search(f"^{re.escape(name)} (.*)$", self("/metrics").text, re.MULTILINE)[1])
+
     def __call__(self, path, body=None, headers=None):
         """A GET; given a body, a POST of it: a dict as JSON, an iterator in chunks."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
@@ -40,10 +44,11 @@ def serve(serve_app, tickets_model):
     """Starts the service on loopback, whatever address its `Access` names."""
     from textkin.server.access import Access
     from textkin.server.app import create_app
+    from textkin.server.responder import Options
     from textkin.server.service import Service
 
     def start(model=tickets_model, precision=None, **access):
-        return serve_app(create_app(Service(model, precision), Access(**access)))
+        return serve_app(create_app(Service(model, Options(precision)), Access(**access)))
 
     return start
 

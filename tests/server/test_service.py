@@ -1,4 +1,3 @@
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,14 +12,10 @@ def rows_of(result):
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def metric(call, name):
-    return float(re.search(f"^{re.escape(name)} (.*)$", call("/metrics").text, re.MULTILINE)[1])
-
-
 @pytest.mark.parametrize("copies", [0, 1, 1_500])
 def test_the_answers_are_those_of_the_library(serve, tickets_model, copies):
     texts = TEXTS * copies
-    expected = {"results": rows_of(tickets_model.predict(texts))}
+    expected = {"model": tickets_model.checksum, "results": rows_of(tickets_model.predict(texts))}
     assert serve()("/predict", {"texts": texts}).json == expected
 
 
@@ -39,7 +34,8 @@ def test_the_default_precision_holds_unless_a_request_gives_one(serve, tickets_m
     assert "cannot support 99.9%" in strict["shortfall"]
     assert not [warning for warning in recwarn if "cannot support" in str(warning.message)]
     own = call("/predict", {"texts": TEXTS, "precision": 0.8}).json
-    assert own == {"results": rows_of(tickets_model.predict(TEXTS, precision=0.8))}
+    assert own["results"] == rows_of(tickets_model.predict(TEXTS, precision=0.8))
+    assert "shortfall" not in own
 
 
 def test_several_labels_and_numbers_come_back_as_they_were(serve):
@@ -56,6 +52,7 @@ def test_several_labels_and_numbers_come_back_as_they_were(serve):
 def test_an_explanation_is_that_of_the_library(serve, tickets_model, text):
     answer = serve()("/explain", {"text": text, "neighbors": 2}).json
     assert "".join(segment["text"] for segment in answer.pop("segments")) == text
+    assert answer.pop("model") == tickets_model.checksum
     assert answer == tickets_model.explain(text, neighbors=2).as_dict()
 
 
@@ -71,14 +68,25 @@ def test_openapi_describes_the_routes_and_their_answers(serve):
 def test_metrics_count_abstentions_and_follow_drift(serve, tickets):
     call = serve()
     call("/predict", {"texts": TEXTS[:4]})
-    assert metric(call, 'textkin_abstentions_total{reason="empty"}') == 2
-    assert metric(call, "textkin_texts_total") == 4
-    assert metric(call, "textkin_abstention_rate") == 0.75
+    assert call.metric('textkin_abstentions_total{reason="empty"}') == 2
+    assert call.metric("textkin_texts_total") == 4
+    assert call.metric("textkin_abstention_rate") == 0.75
     call("/predict", {"texts": tickets[0] * 3})
-    assert (metric(call, "textkin_drift"), metric(call, "textkin_drift_rate")) == (0, 0)
+    assert (call.metric("textkin_drift"), call.metric("textkin_drift_rate")) == (0, 0)
     for _ in range(10):
         call("/predict", {"texts": ["the volcano erupted over a glacier"] * 100})
-    assert (metric(call, "textkin_drift"), metric(call, "textkin_drift_rate")) == (1, 0.5)
-    assert metric(call, 'textkin_request_seconds_count{path="/predict",status="200"}') == 12
+    assert (call.metric("textkin_drift"), call.metric("textkin_drift_rate")) == (1, 0.5)
+    assert call.metric('textkin_request_seconds_count{path="/predict",status="200"}') == 12
     assert call("/secret").status == 404
     assert "secret" not in call("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("labels", "counts"),
+    [([0, 1, 2], [2, 1, 0]), ([[0, 1], [1], [2]], [2, 3, 0])],
+)
+def test_metrics_count_answers_by_class(serve, labels, counts):
+    texts = ["refund my money", "reset the password", "lost parcel"]
+    call = serve(textkin.train(texts * 3, labels * 3))
+    call("/predict", {"texts": [texts[0], texts[0], texts[1], ""]})
+    assert [call.metric(f'textkin_answers_total{{class="{n}"}}') for n in range(3)] == counts

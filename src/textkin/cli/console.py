@@ -47,6 +47,12 @@ def notice(*messages: str) -> None:
                 _complain(message)
 
 
+def log(message: str) -> None:
+    """Report an event of a command that runs on. Unlike a notice, it may recur."""
+    end_progress()
+    _complain(message)
+
+
 def error(message: str) -> None:
     with _progress_bar.hidden():
         _complain(f"Error: {message}")

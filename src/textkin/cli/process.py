@@ -7,7 +7,7 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,28 @@ def abandonable(*leftovers: Path) -> Iterator[None]:
         for number in handled:
             signal.signal(number, _unwind)
         listener.join()
+
+
+@contextmanager
+def reloading_on_sighup(reload: Callable[[], None]) -> Iterator[None]:
+    """A terminal that closes sends the same signal, and that still stops the process."""
+    sighup = getattr(signal, "SIGHUP", None)  # Windows has none.
+    if sighup is None:
+        yield
+        return
+    had_terminal = os.isatty(2)
+
+    def handle(number: int, frame: Any) -> None:
+        if had_terminal and not os.isatty(2):
+            signal.raise_signal(signal.SIGTERM)
+        else:
+            reload()
+
+    earlier = signal.signal(sighup, handle)
+    try:
+        yield
+    finally:
+        signal.signal(sighup, earlier)
 
 
 class _WindowsPipe(io.FileIO):

@@ -3,9 +3,9 @@
 from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -25,13 +25,14 @@ _BODY_ERRORS = {
     408: "The body came too slowly.",
     413: "The body is too large.",
     422: "The body has the wrong shape, or a field is past its limit.",
-    503: "Too many large requests at once.",
+    503: "Too many large requests at once, or the service is stopping.",
 }
 
 
 def create_app(service: Service, access: Access) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from the network.
-    app = FastAPI(docs_url=None, redoc_url=None, responses=_error_responses(_ERRORS))
+    # FastAPI's own documentation pages load scripts from the network, and its redirects and
+    # OpenAPI route know nothing of a proxy's path prefix.
+    app = FastAPI(openapi_url=None, redirect_slashes=False, responses=_error_responses(_ERRORS))
     app.add_middleware(
         Middleware,
         access=access,
@@ -48,14 +49,14 @@ def create_app(service: Service, access: Access) -> FastAPI:
         """The port opens only once the kernels are warm."""
         return schemas.Health()
 
-    @app.get("/model")
+    @app.get("/model", response_model_exclude_unset=True)
     async def model() -> schemas.Description:
         """The classes, the method, and how much can be answered at some precisions."""
-        return schemas.Description.model_validate(service.description)
+        return schemas.Description.model_validate(service.responder.description)
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
-        """For Prometheus: requests, abstentions and drift."""
+        """For Prometheus: requests, answers, abstentions, drift and reloads."""
         return Response(service.metrics.render(), media_type=CONTENT_TYPE_LATEST)
 
     routes = [
@@ -69,7 +70,12 @@ def create_app(service: Service, access: Access) -> FastAPI:
     if access.token is not None:
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
-    app.openapi = lambda: schema  # type: ignore[method-assign]
+
+    @app.get("/openapi.json")
+    async def openapi(request: Request) -> Response:
+        prefix = request.headers.get("x-forwarded-prefix")
+        return JSONResponse(schema | {"servers": [{"url": prefix}]} if prefix else schema)
+
     return app
 
 

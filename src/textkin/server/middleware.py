@@ -63,6 +63,8 @@ class Middleware:
                 status = await self._forward(scope, receive, send)
         except HTTPError as error:
             status = await _reply_error(send, error.status, error.detail)
+        except asyncio.CancelledError:  # The server is stopping, and has waited long enough.
+            status = await _reply_error(send, 503, "The service is stopping. Send it again.")
         except Exception as error:  # Log the traceback only: the message might quote a text.
             cause = (
                 f"{type(error).__name__}: {error}"

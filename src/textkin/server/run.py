@@ -10,10 +10,12 @@ try:
     import prometheus_client  # noqa: F401  Named here, so that any missing part gets the message.
     import uvicorn
     from fastapi import FastAPI
+
+    from textkin.server.connection import Connection
 except ImportError as error:
     raise MissingExtraError.of("serve", "serve") from error
 
-_GRACE_SECONDS = 5
+GRACE_SECONDS = 5
 
 
 def serve(
@@ -42,9 +44,10 @@ def create_server(app: FastAPI) -> uvicorn.Server:
         log_level="error",
         proxy_headers=False,
         server_header=False,
+        http=Connection,
         lifespan="off",
         ws="none",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
     )
     return uvicorn.Server(config)
 

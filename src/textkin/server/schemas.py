@@ -66,9 +66,13 @@ _RESULT_FIELDS: Any = {name: _result_field(column) for name, column in PREDICTED
 Result: TypeAlias = create_model("Result", **_RESULT_FIELDS)  # type: ignore[valid-type]
 
 
-class Results(BaseModel):
-    results: list[Result]
+class BaseResponse(BaseModel):
+    model: str | None = Field(description="The start of the checksum of the model that answered.")
     shortfall: str | None = Field(None, description="Only if the precision is not supported.")
+
+
+class Results(BaseResponse):
+    results: list[Result]
 
 
 class Word(BaseModel):
@@ -88,7 +92,7 @@ class Neighbor(BaseModel):
     text: str | None = Field(description="Null where example texts are withheld or missing.")
 
 
-class Explanation(Result):  # type: ignore[misc]
+class Explanation(Result, BaseResponse):  # type: ignore[misc]
     pinned: bool
     runner_up: Label | None
     score: float
@@ -96,10 +100,9 @@ class Explanation(Result):  # type: ignore[misc]
     other: dict[str, float]
     segments: list[Segment] = Field(description="The text in order, cut where its weight changes.")
     neighbors: list[Neighbor]
-    shortfall: str | None = None
 
 
-class Description(BaseModel):
+class Description(BaseResponse):
     model_config = ConfigDict(extra="allow")
 
     method: str

@@ -8,6 +8,7 @@ from typer import Option
 
 from textkin.cli import console
 from textkin.cli.options import Jobs, ModelPath, MovedEncoder, PerClass, Precision
+from textkin.cli.process import reloading_on_sighup
 from textkin.kernels.threads import thread_count
 
 Host = Annotated[str, Option("--host", metavar="ADDRESS", help="Any but loopback needs a token.")]
@@ -27,6 +28,7 @@ ExampleTexts = Annotated[
         help="Show the nearest examples' texts to all callers, or none. Default: this machine.",
     ),
 ]
+Watch = Annotated[bool, Option("--watch", help="Load the model again whenever its file changes.")]
 
 
 def serve(
@@ -36,6 +38,7 @@ def serve(
     port: Port = 8000,
     precision: Precision = None,
     per_class: PerClass = False,
+    watch: Watch = False,
     token_file: TokenFile = None,
     allow_host: AllowedHosts = None,
     example_texts: ExampleTexts = None,
@@ -43,10 +46,11 @@ def serve(
     jobs: Jobs = None,
 ) -> None:
     """Answer over HTTP, with a page for trying texts."""
-    from textkin.model.model import load
     from textkin.server import run
     from textkin.server.access import TOKEN_VARIABLE, Access
     from textkin.server.app import create_app
+    from textkin.server.reloading import Reloader
+    from textkin.server.responder import Options
     from textkin.server.service import Service
 
     thread_count(jobs)
@@ -54,14 +58,15 @@ def serve(
         token_file.read_text("utf-8-sig", "replace") if token_file else os.getenv(TOKEN_VARIABLE)
     )
     access = Access(host, token and token.strip(), tuple(allow_host or ()), example_texts)
-    model = load(model_path, encoder)
-    if precision is not None and (shortfall := model.promise(precision, per_class).shortfall):
-        console.notice(shortfall)
+    reloader = Reloader(model_path, encoder, watch, console.log)
 
     def announce(address: str) -> None:
-        console.end_progress()
-        console.notice(f"Serving {model_path} at {address} (Ctrl-C stops it).")
+        console.log(f"Serving {model_path} at {address} (Ctrl-C stops it).")
 
-    service = Service(model, precision, per_class, jobs)
-    app = create_app(service, access)
-    run.serve(app, host, port, announce, lambda: service.warm_up(access.may_show_examples))
+    with reloading_on_sighup(reloader.request):
+        options = Options(precision, per_class, jobs)
+        service = Service(reloader.load(), options, access.may_show_examples)
+        if shortfall := service.responder.description.get("shortfall"):
+            console.notice(shortfall)
+        with reloader.reloading(service):
+            run.serve(create_app(service, access), host, port, announce, service.warm_up)
