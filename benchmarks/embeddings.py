@@ -19,7 +19,7 @@ class CachingEncoder:
 
         self._encoder = encoder = Encoder.open(name)
         self.identity, self.address, self.width = encoder.identity, encoder.address, encoder.width
-        self._folder = cache and cache / self.identity
+        self._folder = cache and cache / self.identity.digest
         self._vectors: dict[str, Any] = {}
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)

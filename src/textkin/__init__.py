@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from textkin.estimators.selectors import TermSelector as TermSelector
     from textkin.estimators.selectors import TwoPassSelector as TwoPassSelector
     from textkin.estimators.vectorizer import NgramVectorizer as NgramVectorizer
+    from textkin.labeling.choosing import suggest as suggest
     from textkin.model.evaluation import Evaluation as Evaluation
     from textkin.model.explanation import Explanation as Explanation
     from textkin.model.model import Model as Model
@@ -38,6 +39,7 @@ _EXPORTS = {
     "estimators.neighbors": "KNNClassifier MedoidClassifier NWKNNClassifier TkNNClassifier",
     "estimators.selectors": "TermSelector TwoPassSelector",
     "estimators.vectorizer": "NgramVectorizer",
+    "labeling.choosing": "suggest",
     "model.evaluation": "Evaluation",
     "model.explanation": "Explanation",
     "model.model": "Model load train",

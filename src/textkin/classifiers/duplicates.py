@@ -29,11 +29,12 @@ def find_duplicates(
     counts: Sparse,
     fingerprints: Hashes,
     order: Offsets,
-    sizes: Offsets,
+    sizes: Offsets | None,
     ignored: Mask | None = None,
 ) -> DuplicateGroups:
     """`order` has exact duplicates side by side. `sizes` is the size of each row's class.
 
+    Without `sizes`, a group may grow to any size.
     The `ignored` terms, such as the number in a template, do not tell rows apart.
     """
     in_order = fingerprints[order]
@@ -52,7 +53,9 @@ def find_duplicates(
     holders = np.empty(counts.lengths.max(), np.uint32)
     _find_partners(counts, originals, terms, votes, squares, holders, partners, ties)
 
-    limits = np.maximum(sizes * _LARGEST_SHARE, 4).astype(np.int64)
+    limits = np.full_like(order, len(order))
+    if sizes is not None:
+        limits = np.maximum(sizes * _LARGEST_SHARE, 4).astype(np.int64)
     leaders, members = exact.copy(), np.ones(len(order), np.int64)
     groups = []
     for tie in (_COPIES, _QUOTES):

@@ -1,7 +1,7 @@
 """A trained model, and `train` and `load`, which make one."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from os import PathLike
@@ -16,7 +16,7 @@ from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
-from textkin.kernels.arrays import taken
+from textkin.kernels.arrays import Floats, taken
 from textkin.model import corrections, notes
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples
@@ -202,6 +202,14 @@ class Model:
         model._stamp = self._stamp
         return model
 
+    @property
+    def link(self) -> EncoderLink:
+        return self._encoder
+
+    def remembering(self, embeddings: Mapping[str, Floats]) -> "Model":
+        """The same model, whose encoder need not embed these texts again."""
+        return Model(self.trained, self._examples, self._encoder.remembering(embeddings))
+
     def describe(self) -> dict[str, Any]:
         trained, settings = self.trained, self.trained.settings
         return {
@@ -253,7 +261,7 @@ def train(
     drop_links: bool = False,
     within_sentences: bool = False,
     sublinear: bool = False,
-    encoder: str | PathLike[str] | None = None,
+    encoder: str | PathLike[str] | EncoderLink | None = None,
     ids: Any = None,
     groups: Any = None,
     times: Any = None,
@@ -279,11 +287,11 @@ def train(
         drop_links,
         within_sentences,
         sublinear,
-        encoder,
+        encoder.name if isinstance(encoder, EncoderLink) else encoder,
     )
     given = Examples.given(texts, labels, ids, groups, times)
     examples = given.labelled().with_text()
-    link = EncoderLink(settings.encoder)
+    link = encoder if isinstance(encoder, EncoderLink) else EncoderLink(settings.encoder)
     ledger = Ledger(examples, numbered=ids is None, last_number=len(given))
     model = _model_of(fit(examples, settings, source or Source(), link, n_jobs), ledger, link)
     model.skipped = len(given) - len(examples)
