@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from textkin.data import names
-from textkin.data.batches import ReadOptions, Table
+from textkin.data.batches import ReadOptions
 from textkin.data.columns.labels import merge_spellings
 from textkin.data.display import listed
 from textkin.data.readers.tables import open_table
