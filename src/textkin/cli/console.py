@@ -78,6 +78,11 @@ def say(*lines: str, indent: int = 0) -> None:
         _write("\n".join(margin + part for part in wrapped))
 
 
+def command(line: str) -> None:
+    """Print a command on one line, so that it can be copied."""
+    _write(f"  {printable(line)}")
+
+
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l", indent: int = 0
 ) -> None:

@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textkin.cli.console import counted
 from textkin.cli.files import read_rows
 from textkin.data.batches import ReadOptions, Table
 from textkin.data.columns.choice import ColumnChoice, find_id_column, named_column, resolve_column
+from textkin.data.display import listed
 from textkin.data.names import LABEL_NAMES, is_named
 from textkin.errors import InputError
 
@@ -21,18 +23,20 @@ _MAX_COMPARED_LENGTH = 30_000  # A spreadsheet may have cut a longer text short.
 
 
 def read_corrections(
-    data: list[str], choice: ColumnChoice, options: ReadOptions, model: "Model"
+    data: list[str], choice: ColumnChoice, options: ReadOptions, model: "Model", removed: list[str]
 ) -> "Labelled":
-    return read_rows(data, choice, options, model, partial(_interpret, model))
+    return read_rows(data, choice, options, model, partial(_interpret, model, removed))
 
 
-def _interpret(model: "Model", table: Table, choice: ColumnChoice, read: "Read") -> "Labelled":
+def _interpret(
+    model: "Model", removed: list[str], table: Table, choice: ColumnChoice, read: "Read"
+) -> "Labelled":
     source = model.trained.source
     if _AUDIT_COLUMNS.issubset(table.columns):
         # Flags that were right for the training file mean nothing here.
         label = _checked_column(table, choice.label, source.label_column)
         own = replace(choice, text=("text",), label=label, id="id")
-        rows = _with_model_ids(read(own), model)
+        rows = _noting_strangers(_with_model_ids(read(own), model), model, removed)
     elif by_id := _id_and_label(table, choice, source.label_column):
         rows = _with_model_texts(read(by_id), model)
     else:
@@ -65,6 +69,21 @@ def _with_model_ids(rows: "Labelled", model: "Model") -> "Labelled":
         return replace(rows, ids=ids, texts=own_texts)
     note = "These ids name other texts in the model, so the rows are matched by their texts."
     return replace(rows, ids=None, notes=[*rows.notes, note])
+
+
+def _noting_strangers(rows: "Labelled", model: "Model", removed: list[str]) -> "Labelled":
+    """An audit of the original file still lists the rows that were removed from the model since."""
+    held = model.examples.texts_by_id()
+    texts = {held[id] for id in held.keys() - removed}
+    lines = zip(rows.ids or rows.texts, rows.texts, rows.labels, strict=True)
+    strangers = [name for name, text, label in lines if text not in texts and label is not None]
+    if not strangers:
+        return rows
+    note = (
+        f"The model lacks {counted(len(strangers), 'row')} of this audit, which it now adds: "
+        f"{listed(strangers)}. If you had removed one on purpose, remove it again with --remove."
+    )
+    return replace(rows, notes=[*rows.notes, note])
 
 
 def _are_same_rows(differing: list[tuple[str, str]]) -> bool:

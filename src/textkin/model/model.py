@@ -17,7 +17,7 @@ from textkin.data.values import as_column, as_texts
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
 from textkin.kernels.arrays import Floats, taken
-from textkin.model import corrections, notes
+from textkin.model import corrections, notes, renaming
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import Examples
 from textkin.model.explanation import Explanation, explain
@@ -158,7 +158,7 @@ class Model:
             raise
         except ModelFileError:  # Without its examples, a model can still be calibrated.
             examples = self._examples
-        model = Model(trained, examples, self._encoder, notes.on_calibration(trained, fresh, used))
+        model = Model(trained, examples, self._encoder, notes.on_calibration(trained, used))
         model.skipped = len(given) - len(used)
         return model
 
@@ -169,10 +169,12 @@ class Model:
         ids: Any = None,
         remove: Iterable[Any] = (),
         n_jobs: int | None = None,
+        rename: Mapping[Label, Label] | None = None,
     ) -> "Model":
         """A model trained again with rows added, relabelled and removed (by id).
 
-        Each given text is pinned: it gets its label from now on.
+        Each given text is pinned: it gets its label from now on. `rename` maps classes to new
+        names, and merges those that end up with the same one.
         """
         given = Examples.additions(
             () if texts is None else texts, () if labels is None else labels, ids
@@ -180,12 +182,14 @@ class Model:
         removed = as_column([remove] if isinstance(remove, str | int) else remove, "remove")
         old, newer = loading.read_ledger(self._examples)
         settings, source = newer or Recipe(self.trained.settings, self.trained.source)
-        ledger = corrections.correct(old, given.labelled(), map(str, removed))
+        renames = renaming.as_renames(rename)
+        renamed, given = renaming.rename(old, given, renames)
+        ledger = corrections.correct(renamed, given.labelled(), map(str, removed))
         link = self._encoder_for_update(settings, None if newer else old.rows)
         model = _model_of(retrain(ledger.rows, settings, source, link, n_jobs), ledger, link)
         model.skipped = corrections.unusable(given, old.rows)
         rebuilt, pinned = newer is not None, len(given) > model.skipped
-        model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned)
+        model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned, renames)
         return model
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,6 +1,6 @@
 """What a user should know after training, updating or calibrating."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from textkin.classifiers.label_modes import Label
 from textkin.model.examples import Examples
@@ -20,19 +20,26 @@ def on_training(training: Training) -> list[str]:
     return notes
 
 
-def on_calibration(trained: Trained, given: Examples, used: Examples) -> list[str]:
+def on_calibration(trained: Trained, used: Examples) -> list[str]:
     notes = []
-    if len(used) < len(given):
-        repeats = len(given) - len(used)
-        notes.append(f"Left out {repeats:,} rows that repeat another, or a training row.")
     if unknown := used.unknown_labels(trained.classes):
         notes.append(f"Counted as off-topic, since the model does not know them: {some(unknown)}.")
     return notes
 
 
-def on_update(old: Trained, new: Trained, rebuilt: bool, pinned: bool) -> list[str]:
+def on_update(
+    old: Trained, new: Trained, rebuilt: bool, pinned: bool, renames: Mapping[Label, Label]
+) -> list[str]:
     notes = ["An earlier save was cut short, so the model was rebuilt from its examples."] * rebuilt
-    if added := [label for label in new.classes if label not in old.classes]:
+    former_names: dict[Label, list[Label]] = {}
+    for label in old.classes:
+        former_names.setdefault(renames.get(label, label), []).append(label)
+    for name, former in former_names.items():
+        if len(former) > 1:
+            notes.append(f"Merged {some(former)} into {name!r}.")
+        elif str(former[0]) != str(name):
+            notes.append(f"Renamed {former[0]!r} to {name!r}.")
+    if added := [label for label in new.classes if label not in former_names]:
         notes.append(f"New classes: {some(added)}.")
     if pinned:
         notes.append(

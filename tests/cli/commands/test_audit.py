@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 
 import pytest
 
@@ -116,3 +117,28 @@ def test_a_bad_output_is_refused_before_the_work(cli, data, snapshot, monkeypatc
     monkeypatch.setattr(textkin, "audit", lambda *_, **__: pytest.fail("It audited."))
     assert cause in cli("audit", data, "--label", "score", "-o", output).error
     assert snapshot() == before
+
+
+def test_its_merge_command_runs_and_gains_about_what_it_says(cli, write_csv, tickets):
+    texts, labels = tickets
+    split = [f"pay = {n % 2}" if label == "billing" else label for n, label in enumerate(labels)]
+    data = write_csv("t.csv", zip(texts, split, strict=True))
+    before = cli("train", data, "--json").json["estimate"]["accuracy"]
+    overlap, out = cli("audit", data, "--json").json["overlaps"][0], cli("audit", data).out
+    assert f"{overlap['accuracy']:.1%} to {overlap['merged_accuracy']:.1%}" in out
+    command = next(line for line in out.splitlines() if "--rename" in line)
+    merged = cli("update", "model.kin", *shlex.split(command)[3:], "--json").json
+    assert merged["classes"] == len(set(labels))
+    gain = overlap["merged_accuracy"] - overlap["accuracy"]
+    assert merged["estimate"]["accuracy"] - before == pytest.approx(gain, rel=0.5)
+
+
+def test_a_removed_row_that_an_audit_brings_back_is_named(cli, data):
+    flags = [data, "--label", "score", "--id", "key"]
+    cli("train", *flags)
+    cli("audit", *flags, "-o", "out.csv")
+    assert "lacks" not in cli("update", "model.kin", "out.csv").err
+    cli("update", "model.kin", "--remove", 1006)
+    assert (
+        "1 row of this audit, which it now adds: 1006." in cli("update", "model.kin", "out.csv").err
+    )

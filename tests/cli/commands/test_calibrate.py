@@ -21,6 +21,7 @@ def test_it_rests_the_promise_on_the_fresh_rows_in_place(cli, fresh, tickets):
     assert model.describe()["calibrated_on"] == "fresh rows"
     assert model.predict(tickets[0]).guess == guesses
     assert f"Calibrated on {len(tickets[0]) - 299} fresh rows. Skipped 1 " in ran.out
+    assert "Left out" not in ran.out
     assert f"0.90 would answer {model.promise(0.9).coverage:.1%}" in ran.out
     assert "off-topic, since the model does not know them: 'weather'" in ran.out
 

@@ -34,7 +34,7 @@ def audit(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find likely wrong labels and overlapping classes."""
+    """Find doubtful labels and overlapping classes."""
     import textkin
     from textkin import progress
     from textkin.data.writers.output import output_format, write_rows
@@ -77,7 +77,7 @@ def _show(found: "Audit", output: Path | None) -> None:
             f"Wrote {output}. Correct its label column and delete the lines that you have not "
             "checked, since every line is pinned. Then run:",
         )
-        console.say(f"textkin update MODEL {shell_quoted(output)}", indent=2)
+        console.command(f"textkin update MODEL {shell_quoted(output)}")
     elif to_correct:
         console.say("", "Add -o audit.csv for the whole list, to correct and give to update.")
 
@@ -88,7 +88,12 @@ def _heading(title: str, count: int, most: int) -> None:
 
 
 def _show_suspects(suspects: Sequence["Suspect"]) -> None:
-    _heading("Likely wrong labels", len(suspects), _SUSPECTS)
+    _heading("Labels to check", len(suspects), _SUSPECTS)
+    if suspects:
+        console.say(
+            "The model disagrees with these. Many may be right, and only unusual for their class.",
+            indent=2,
+        )
     for one in suspects[:_SUSPECTS]:
         console.say(f"{name_of(one.label)} -> {name_of(one.suggested)} (id {one.id})", indent=2)
         console.say(quote(one.text), indent=4)
@@ -111,6 +116,8 @@ def _show_conflicts(conflicts: Sequence["Conflict"]) -> None:
 
 
 def _show_overlaps(overlaps: Sequence["Overlap"]) -> None:
+    from textkin.cli.renames import rename_option
+
     _heading("Classes that overlap", len(overlaps), _OVERLAPS)
     rows = [
         [
@@ -119,8 +126,14 @@ def _show_overlaps(overlaps: Sequence["Overlap"]) -> None:
             f"{one.first_as_second:,}",
             f"{one.second_as_first:,}",
             percent(one.share),
+            f"{percent(one.accuracy)} to {percent(one.merged_accuracy)}",
         ]
         for one in overlaps[:_OVERLAPS]
     ]
-    if rows:
-        console.table(["A", "B", "A as B", "B as A", "Of both"], rows, "ll", indent=2)
+    if not rows:
+        return
+    headers = ["A", "B", "A as B", "B as A", "Of both", "Accuracy if merged"]
+    console.table(headers, rows, "ll", indent=2)
+    console.say("", "If you need not tell a pair apart, merge it:")
+    for one in overlaps[:_OVERLAPS]:
+        console.command(f"textkin update MODEL {rename_option(*one.merge)}")

@@ -21,6 +21,14 @@ Remove = Annotated[
     list[str] | None,
     Option("--remove", metavar="ID", help="Remove the example with this id. Repeat for more."),
 ]
+Rename = Annotated[
+    list[str] | None,
+    Option(
+        "--rename",
+        metavar="OLD=NEW",
+        help="Rename a class, or merge it into another. Repeat for more.",
+    ),
+]
 
 
 def update(
@@ -28,6 +36,7 @@ def update(
     data: Corrections = None,
     *,
     remove: Remove = None,
+    rename: Rename = None,
     output: options.OutputModel = None,
     columns: options.Columns,
     reading: options.Reading,
@@ -35,17 +44,20 @@ def update(
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add, relabel or remove examples, and train again.
+    """Add, relabel or remove examples, or rename classes, and train again.
 
     Each row of DATA is pinned: its text gets its label from now on. With no DATA and nothing
-    to remove, the model is rebuilt from its examples.
+    to remove or rename, the model is rebuilt from its examples.
     """
     from textkin import progress
+    from textkin.cli.renames import parse_renames
     from textkin.model.storage.lock import lock_path
 
     output, removed = output or model_path, list(dict.fromkeys(remove or ()))
     with files.load_for_change(model_path, output, encoder, data or []) as old:
-        rows = read_corrections(data, columns.choice(), reading.options(), old) if data else None
+        renames = parse_renames(rename or (), old.classes, old.trained.source.label_separator)
+        choice, read_options = columns.choice(), reading.options()
+        rows = read_corrections(data, choice, read_options, old, removed) if data else None
         texts, labels, ids = (rows.texts, rows.labels, rows.ids) if rows else ([], [], None)
         if rows and not any(label is not None for label in labels):
             raise InputError(
@@ -53,7 +65,7 @@ def update(
             )
         progress.report("Training")
         with abandonable(lock_path(output)):
-            model = old.update(texts, labels, ids, removed, jobs)
+            model = old.update(texts, labels, ids, removed, jobs, rename=renames)
         written = summary.save(model, output)
     counts = {
         "rows": model.describe()["rows"],

@@ -43,6 +43,9 @@ class Overlap:
     first_as_second: int
     second_as_first: int
     share: float  # Of the two classes' rows.
+    merge: tuple[Label, Label]  # The smaller class, and the larger one to merge it into.
+    accuracy: float  # On all held-out rows,
+    merged_accuracy: float  # and of the same guesses if the two classes were one.
 
 
 @dataclass(frozen=True, repr=False)

@@ -34,6 +34,8 @@ _SEARCHED, _EXAMPLES, _WORDS = 30, 3, 5
 _MARKS = punctuation + " "  # A term of these alone tells a reader nothing.
 _FEWEST_EACH_WAY, _LEAST_OVERLAP = 2, 0.02
 
+_Labels = frozenset[Label]
+
 
 def audit(
     texts: Any,
@@ -165,6 +167,10 @@ def _overlaps(training: Training, examples: Examples) -> list[Overlap]:
     places = np.flatnonzero(training.counted & training.scores.answerable)
     rows = examples.take(training.held_out[places].tolist())
     evaluation = Evaluation(rows, _held_out_result(training, places), training.trained.classes)
+    outcomes = Counter(
+        (label_set(label), label_set(guess))
+        for label, guess in zip(rows.labels, evaluation.result.guess, strict=True)
+    )
     sizes = {figures.label: figures.rows for figures in evaluation.per_class}
     seen: Counter[tuple[Label, Label]] = Counter()
     overlaps = []
@@ -172,5 +178,17 @@ def _overlaps(training: Training, examples: Examples) -> list[Overlap]:
         seen[truth, guess], back = count, seen[guess, truth]
         share = (count + back) / (sizes[truth] + sizes[guess])
         if back and count >= _FEWEST_EACH_WAY and share >= _LEAST_OVERLAP:
-            overlaps.append(Overlap(guess, truth, back, count, share))
+            merge = (guess, truth) if sizes[guess] < sizes[truth] else (truth, guess)
+            accuracies = evaluation.accuracy, _merged_accuracy(outcomes, {truth, guess})
+            overlaps.append(Overlap(guess, truth, back, count, share, merge, *accuracies))
     return sorted(overlaps, key=lambda overlap: -overlap.share)
+
+
+def _merged_accuracy(outcomes: Counter[tuple[_Labels, _Labels]], pair: set[Label]) -> float:
+    """From the number of rows that have each set of true labels and of guessed ones."""
+    right = sum(
+        rows
+        for (truth, guess), rows in outcomes.items()
+        if truth ^ guess <= pair and truth.isdisjoint(pair) == guess.isdisjoint(pair)
+    )
+    return right / outcomes.total()
