@@ -11,3 +11,25 @@ function element(tag, className, ...children) {
   made.append(...children);
   return made;
 }
+
+function notify(message) {
+  byId("notice").textContent = message ?? "";
+  byId("notice").hidden = !message;
+}
+
+async function call(path, body) {
+  const token = byId("token").value.trim();
+  const headers = { "Content-Type": "application/json" };
+  if (token) headers.Authorization = `Bearer ${token.replace(/[^!-~]/g, " ")}`;
+  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("The service cannot be reached.");
+  });
+  if (response.status === 401) {
+    byId("locked").hidden = false;
+    throw new Error(token ? "That is not the token." : "");
+  }
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.detail);
+  return answer;
+}
