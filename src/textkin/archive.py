@@ -42,6 +42,11 @@ class Archive:
     def section(self, name: str) -> "Archive":
         return Archive(self.arrays, self.settings, f"{self._prefix}{name}.")
 
+    def optional_section(self, name: str) -> "Archive | None":
+        prefix = f"{self._prefix}{name}."
+        is_there = any(entry.startswith(prefix) for entry in (*self.arrays, *self.settings))
+        return self.section(name) if is_there else None
+
     def put(self, **entries: Any) -> None:
         """Each is a one-dimensional array, a sparse matrix, a value of JSON, or None for none."""
         for name, value in entries.items():

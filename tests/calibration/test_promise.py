@@ -5,7 +5,15 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 import textkin
-from textkin.calibration.promise import Calibration, clears
+from textkin.calibration.promise import Calibration, Outcomes, clears
+
+
+def promise_of(confidence, right, precision=0.95, classes=None, groups=(0,), low=None):
+    nothing = np.zeros(len(right), int)
+    low = nothing > 0 if low is None else low
+    outcomes = Outcomes(confidence, right, nothing if classes is None else classes, low, confidence)
+    calibration = Calibration.of(outcomes, len(right), fresh=True)
+    return calibration.promise(precision, np.array(groups), per_class=len(set(groups)) > 1)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +32,7 @@ def test_the_true_precision_falls_short_in_at_most_one_calibration_of_twenty():
     for _ in range(300):
         confidence = generator.uniform(0.75, 1, 2000).astype(np.float32)
         right = generator.random(2000) < confidence
-        promise = Calibration.of(confidence, right, np.zeros(2000), 2000).promise(0.95, 1)
+        promise = promise_of(confidence, right)
         misses += promise.supported and (1 + promise.thresholds[0]) / 2 < 0.95
         coverages.append(promise.coverage)
     assert misses <= 15
@@ -43,31 +51,50 @@ def test_the_promise_holds_on_new_rows_and_answers_many(model, invent):
 def test_a_few_wrong_labels_among_the_surest_rows_do_not_end_the_walk():
     confidence, rows = np.linspace(1, 0.9, 2000, dtype="f4"), np.arange(2000)
     right = (rows % 50 != 0) & (rows >= 10)
-    assert Calibration.of(confidence, right, 0 * rows, 2000).promise(0.95, 1).coverage == 1
+    assert promise_of(confidence, right).coverage == 1
 
 
 def test_a_weak_class_cannot_hide_in_the_average():
     confidence, classes = np.linspace(1, 0.9, 2100, dtype="f4"), np.arange(2100) % 21 == 0
     right = ~classes | (np.arange(2100) % 2 == 0)
-    calibration = Calibration.of(confidence, right, classes, 2100)
-    assert calibration.promise(0.95, 2).coverage == 1
-    promise = calibration.promise(0.95, 2, per_class=True)
+    assert promise_of(confidence, right, classes=classes * 1, groups=[0, 0]).coverage == 1
+    promise = promise_of(confidence, right, classes=classes * 1, groups=[0, 1])
     assert np.isinf(promise.thresholds).tolist() == [False, True]
     assert "1 of 2 classes" in promise.shortfall
 
 
 def test_familiar_rows_cannot_carry_the_unfamiliar_ones():
     confidence, rows = np.linspace(1, 0.8, 4000, dtype="f4"), np.arange(4000)
-    right = (rows < 1000) | (rows % 12 != 0)
-    fresh, folds = (
-        Calibration.of(confidence, right, 0 * rows, 4000, half) for half in (None, rows % 2 == 0)
-    )
-    assert fresh.promise(0.95, 1).coverage > 0.49
-    assert folds.promise(0.95, 1).coverage == pytest.approx(1430 / 4000, abs=0.01)
+    right, unfamiliar = (rows < 1000) | (rows % 12 != 0), rows % 2 == 0
+    answers, errors = rows + 1, np.cumsum(~right)
+    pooled = answers[binom.cdf(errors, answers, 0.05) <= 0.05].max()
+    of_half = answers[errors <= 0.05 * np.cumsum(unfamiliar)].max()  # It has all the errors.
+    assert of_half < pooled
+    spacing = 4000 / 200 + 12  # Of the thresholds that are tried, and of the errors.
+    for low, most in (None, pooled), (unfamiliar, of_half):
+        assert most - spacing <= 4000 * promise_of(confidence, right, low=low).coverage <= most
+
+
+def test_a_hard_task_is_answered_where_its_surest_rows_allow():
+    generator, answered = np.random.default_rng(0), 0
+    for _ in range(50):
+        confidence = (1 - generator.beta(0.7, 2, 3000)).astype(np.float32)
+        answered += promise_of(confidence, generator.random(3000) < confidence).supported
+    assert answered == 50
+
+
+def test_an_unsupported_precision_names_the_highest_that_is_supported():
+    confidence, right = np.linspace(0.99, 0.9, 3000, dtype="f4"), np.arange(3000) % 14 != 0
+    promise = promise_of(confidence, right, 0.97)
+    highest = promise.highest_supported
+    assert promise_of(confidence, right, highest).supported
+    assert not promise_of(confidence, right, highest + 0.01).supported
+    assert f"{highest:.0%}" in promise.shortfall
+    assert promise.more_labels is None
 
 
 def test_too_few_rows_promise_nothing_and_say_how_many_are_needed(tiny):
-    with pytest.warns(UserWarning, match=r"cannot support 95% .* roughly \d+ more"):
+    with pytest.warns(UserWarning, match=r"cannot support 95% .* at least \d+ more"):
         result = tiny.predict(["refund"], precision=0.95)
     assert (result.prediction, result.reason) == ([None], ["precision not supported"])
     assert tiny.promise(0.99).more_labels > tiny.promise(0.95).more_labels >= 55

@@ -24,7 +24,7 @@ def fitted(tickets):
 
 def test_it_has_every_option_of_train_with_the_same_default():
     options = inspect.signature(textkin.train).parameters
-    of_rows = {"texts", "labels", "ids", "groups", "times", "source"}
+    of_rows = {"texts", "labels", "ids", "groups", "times", "picked", "empty_label", "source"}
     expected = {name: one.default for name, one in options.items() if name not in of_rows}
     assert TextClassifier().get_params() == expected
 

@@ -125,3 +125,38 @@ def test_giving_the_same_rows_again_keeps_the_promise(tickets, tickets_model):
 def test_a_new_id_cannot_name_two_texts(tiny_rows):
     with pytest.raises(textkin.InputError, match="belongs to another text"):
         textkin.train(*tiny_rows).update(["my bill", "my login"], ["a", "b"], ids=["new", "new"])
+
+
+@pytest.mark.parametrize("sample", [False, True])
+def test_an_update_guesses_as_training_on_the_same_rows_does(invent, sample):
+    (texts, labels), (others, _) = invent(800), invent(500, seed=1)
+    updated = textkin.train(texts[:10], labels[:10]).update(texts[10:], labels[10:], sample=sample)
+    trained = textkin.train(texts, labels)
+    assert updated.predict(others).guess == trained.predict(others).guess
+    assert updated.promise(0.9).coverage == trained.promise(0.9).coverage * sample
+    assert updated.predict(texts[10:]).pinned == [not sample] * 790
+
+
+def test_a_sample_given_twice_is_taught_once_and_is_set_aside_as_a_sample(tiny, tmp_path):
+    rows = ["my card was charged", "locked out"], ["billing", "login"]
+    twice = tiny.update(*rows, sample=True).update(*rows, sample=True)
+    assert len(twice.examples) == 6
+    twice.save(tmp_path / "m.kin")
+    with pytest.warns(UserWarning, match="2 labelled rows .* update --sample"):
+        tiny.save(tmp_path / "m.kin")
+
+
+def test_only_rows_picked_at_random_calibrate(invent, tiny):
+    (texts, labels), picked = invent(500), ["random", *["chosen"] * 4] * 100
+    assert textkin.train(texts, labels, picked=picked).estimate.examples.ids[0][-1] in "16"
+    assert textkin.train(texts, labels, picked=picked).trained.calibration.rows == 100
+    updated = tiny.update(texts, labels, picked=picked)
+    assert updated.trained.calibration.rows == 104
+    assert all(updated.predict(texts).pinned)
+
+
+def test_an_update_says_how_many_examples_it_relabelled(tiny_rows):
+    texts, labels = tiny_rows
+    model = textkin.train(texts * 3, labels * 3).update([texts[0]], ["login"])
+    assert "Relabelled 3 earlier examples." in model.notes
+    assert list(model.predict(texts).columns()["pinned"]) == [True, False, False, False]

@@ -143,7 +143,6 @@ def test_threads_and_shared_searches_change_nothing(rule):
     targets = Sparse.one_hot(labels, CLASSES)
     expected = rule.decide(rule.fit(documents, targets), queries, 1)
     memory = rule.fit(documents, targets, shared=Memory.build(documents, targets))
-    assert memory.is_consistent
     for neighbors in [None, *(memory.documents.search(queries, k) for k in (2, 50, 300))]:
         np.testing.assert_equal(rule.decide(memory, queries, 2, neighbors), expected)
 
@@ -176,12 +175,9 @@ def test_a_neighbour_votes_for_each_of_its_labels():
     assert (sums.tolist(), nearest.tolist()) == ([[0.25, 1, 0]], [[0.25, 0.75, 0]])
 
 
-def test_a_memory_with_mismatched_parts_is_noticed():
+def test_the_medoid_rule_refuses_a_memory_without_medoids():
     documents, labels, queries = corpus(1, 10)
     plain = Memory.build(documents, Sparse.one_hot(labels, CLASSES))
-    memory = plain.with_medoids(documents)
-    assert not memory._replace(targets=memory.targets.take(np.arange(9))).is_consistent
-    assert not memory._replace(medoids=memory.documents).is_consistent
     with pytest.raises(InputError, match="no medoids"):
         Medoid().decide(plain, queries)
 

@@ -41,6 +41,8 @@ class Job:
     precision: float | None = None
     per_class: bool = False
     format: str | None = None  # For an output whose name does not tell.
+    shortlist: float | None = None
+    top: int | None = None
 
     def open(self, source: str, model: Model) -> Table:
         expected = [*self.columns.named(), *model.trained.source.text_columns]
@@ -48,15 +50,20 @@ class Job:
 
     def predict(self, model: Model, texts: list[str], n_jobs: int | None) -> Predictions:
         with progress.watching(None):
-            return model.predict(texts, self.precision, n_jobs, self.per_class)
+            return model.predict(
+                texts,
+                self.precision,
+                n_jobs,
+                self.per_class,
+                shortlist=self.shortlist,
+                top=self.top,
+            )
 
-    def shortfall(self, model: Model) -> str | None:
-        """Validate the precision options; return a warning if the precision is unsupported."""
-        if self.precision is not None:
-            return model.promise(self.precision, self.per_class).shortfall
-        if self.per_class:
+    def shortfalls(self, model: Model) -> list[str]:
+        """Validate the options, and return a warning for each that the model cannot support."""
+        if self.per_class and self.precision is None:
             raise InputError("--per-class needs a precision. Add one, such as --precision 0.95.")
-        return None
+        return model.shortfalls(self.precision, self.per_class, self.shortlist)
 
 
 class Shard(NamedTuple):
@@ -68,12 +75,14 @@ class Shard(NamedTuple):
 class Tally:
     rows: int = 0
     answered: int = 0
+    pinned: int = 0
     drift: Drift | None = None
     notes: dict[str, None] = field(default_factory=dict)  # In order, and each once.
 
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
         self.answered += other.answered
+        self.pinned += other.pinned
         self.drift = other.drift.plus(self.drift) if other.drift else self.drift
         self.notes |= other.notes
 
@@ -85,7 +94,7 @@ class _Part(NamedTuple):
 
 def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None) -> Tally:
     """Write each input row, in order, with the added columns."""
-    if shortfall := job.shortfall(model):  # Callers say it once, not for every batch.
+    for shortfall in job.shortfalls(model):  # Callers say it once, not for every batch.
         warnings.filterwarnings("ignore", re.escape(shortfall))
     tally, alone = Tally(), len(shard.inputs) == 1
     opened = [_open(model, job, source, tally, alone) for source in shard.inputs]
@@ -182,7 +191,9 @@ def _label(
 ) -> dict[str, Any]:
     texts = list(chain.from_iterable(part.texts for part in group))
     result = job.predict(model, texts, n_jobs)
-    tally.add(Tally(len(texts), result.reason.count(None), result.drift_evidence))
+    tally.add(
+        Tally(len(texts), result.reason.count(None), sum(result.pinned), result.drift_evidence)
+    )
     return result.columns()
 
 

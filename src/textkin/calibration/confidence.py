@@ -8,7 +8,7 @@ from textkin.archive import Archive
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.logit import Prior, fit_logistic, weighted_sum
 from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Floats, Mask
+from textkin.kernels.arrays import Doubles, Floats, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.text.coverage import GRAMS, LENGTH, PHRASES, WORDS
@@ -28,6 +28,9 @@ _AGAINST_OFF_TOPIC = {
     _MEASURES + PHRASES: 0.1,
     _MEASURES + LENGTH: -0.3,
 }
+# Off-topic texts seldom have a higher topicality than _HIGHEST_KNEE, whatever the model.
+_KNEE_QUANTILE, _HIGHEST_KNEE, _PENALTIES = 0.25, 4.5, (2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
+_ORDER_LOSS, _SMALL_RISK = 0.04, 0.002
 _FEWEST_ROWS, _USUAL_LOW_COVERAGE = 30, 0.45
 
 
@@ -38,6 +41,13 @@ class CoverageGate(NamedTuple):
     drop: float = 0.24  # and about half shut this far below it.
     steepness: float = 12.0
     height: float = 1.1
+
+
+class TopicPenalty(NamedTuple):
+    """Log odds that are lost for each unit by which a text's topicality is below `knee`."""
+
+    knee: float = 0.0
+    weight: float = 0.0
 
 
 class ConfidenceModel(NamedTuple):
@@ -51,6 +61,7 @@ class ConfidenceModel(NamedTuple):
     highs: Floats
     weights: Floats
     gate: CoverageGate
+    penalty: TopicPenalty
     far: float  # A nearest example below this similarity is not similar.
     slope: float = 1.0  # Platt scaling, after a calibration on fresh rows.
     shift: float = 0.0
@@ -58,49 +69,66 @@ class ConfidenceModel(NamedTuple):
 
     @classmethod
     def fit(
-        cls, scores: Scores, mode: LabelMode, truth: Sparse, counted: Mask
+        cls, scores: Scores, mode: LabelMode, truth: Sparse, fair: Mask, spare: Mask
     ) -> "ConfidenceModel":
+        """On the `fair` rows, or if they are too few, on the `spare` ones, which include them."""
         guessed, probabilities = mode.guess(scores.candidates)
-        usable = counted & scores.known.evidence
+        usable = scores.known.evidence & (fair if fair.sum() >= _FEWEST_ROWS else spare)
         right = scores._replace(guessed=guessed).is_right(truth)[usable]
         features = _features(scores, probabilities)[usable]
         centre = features.sum(axis=0, dtype=np.float64) / max(len(features), 1)
         centre[[_ODDS, _ONE]] = 0
         centred = (features - centre).astype(np.float32)
         weights, low, far = fit_logistic(centred, right, _PRIORS), _USUAL_LOW_COVERAGE, 0.0
+        penalty = TopicPenalty()
         if len(features) >= _FEWEST_ROWS:
-            weights = _rank_off_topic_lower(weights, centred, right)
+            weights, penalty = _rank_off_topic_lower(
+                weights, centred, scores.topicality[usable], right
+            )
             known = (features[:, _MEASURES + WORDS] + features[:, _MEASURES + GRAMS]) / 2
             low = float(np.quantile(known, 0.01))
             far = float(np.quantile(np.r_[1, features[features[:, _ASKED] > 0, _NEAREST]], 0.1))
         weights[_ONE] -= (weights * centre).sum()
         lows, highs = features.min(axis=0, initial=1), features.max(axis=0, initial=1)
         lows[[_ODDS, _STRENGTH]], highs[_ODDS] = -100, 100
-        return cls(lows, highs, weights, CoverageGate(low), far)
+        return cls(lows, highs, weights, CoverageGate(low), penalty, far)
+
+    def without_coverage_gate(self) -> "ConfidenceModel":
+        return self._replace(gate=self.gate._replace(low=0.0))
 
     def apply(self, scores: Scores, mode: LabelMode) -> Scores:
-        """`scores` with each row's guess and confidence filled in."""
+        """`scores` with each row's guess and confidence filled in, not yet rescaled."""
         guessed, probabilities = mode.guess(scores.candidates)
-        confidence, on_topic = np.empty((2, len(guessed)), np.float32)
         evidence, candidates = scores.known.evidence, scores.candidates
-        _predict(self, _features(scores, probabilities), evidence, confidence, on_topic)
-        if not evidence.all():  # With nothing to go by, guess the commonest class.
-            candidates.classes[~evidence] = np.arange(candidates.classes.shape[1])
+        features = _features(scores, probabilities)
+        _predict(self, features, scores.topicality, evidence, scores.confidence, scores.on_topic)
+        if not evidence.all():
+            count = candidates.classes.shape[1]
+            candidates.classes[~evidence] = mode.default_candidates(count)
             candidates.probabilities[~evidence] = 0
             guessed[~evidence, 1:] = False
-        return scores._replace(guessed=guessed, confidence=confidence, on_topic=on_topic)
+        return scores._replace(guessed=guessed)
 
-    def rescaled(self, confidence: Floats, right: Mask) -> "ConfidenceModel":
-        """Fitted to fresh rows. It keeps their order, so a bound on those rows stays exact."""
-        held = np.clip(confidence, 1 - _SUREST, _SUREST)
-        slope, shift = _fit_platt(np.log(held / (1 - held)), right)
-        return self._replace(slope=self.slope * slope, shift=self.shift * slope + shift)
+    def rescale(self, scores: Scores) -> Scores:
+        """Platt scaling. It keeps the rows' order, so a bound on the fresh rows stays exact."""
+        if (self.slope, self.shift) == (1, 0):
+            return scores
+        odds = self.slope * _log_odds(scores.confidence) + self.shift
+        confidence = scores.known.evidence / (1 + np.exp(-odds))
+        return scores._replace(confidence=confidence.astype(np.float32))
+
+    def rescaled_to(self, scores: Scores, right: Mask) -> "ConfidenceModel":
+        """Fitted to fresh rows, whose `scores` have not been rescaled."""
+        evidence = scores.known.evidence
+        slope, shift = _fit_platt(_log_odds(scores.confidence[evidence]), right[evidence])
+        return self._replace(slope=slope, shift=shift)
 
     def save(self, archive: Archive) -> None:
         archive.put(lows=self.lows, highs=self.highs, weights=self.weights, far=self.far)
         archive.put(slope=self.slope, shift=self.shift, most_raise=self.most_raise)
         low, drop, steepness, height = self.gate
         archive.section("gate").put(low=low, drop=drop, steepness=steepness, height=height)
+        archive.section("penalty").put(knee=self.penalty.knee, weight=self.penalty.weight)
 
     @classmethod
     def load(cls, archive: Archive) -> "ConfidenceModel":
@@ -108,23 +136,44 @@ class ConfidenceModel(NamedTuple):
             archive.array(name, np.float32, _FEATURES) for name in ("lows", "highs", "weights")
         )
         gate = archive.section("gate").floats("low", "drop", "steepness", "height")
+        penalty = archive.section("penalty").floats("knee", "weight")
         rest = archive.floats("far", "slope", "shift", "most_raise")
-        return cls(lows, highs, weights, CoverageGate(*gate), *rest)
+        return cls(lows, highs, weights, CoverageGate(*gate), TopicPenalty(*penalty), *rest)
 
 
-def _rank_off_topic_lower(weights: Floats, centred: Floats, right: Mask) -> Floats:
+def _rank_off_topic_lower(
+    weights: Floats, centred: Floats, topicality: Floats, right: Mask
+) -> tuple[Floats, TopicPenalty]:
     spread = float(weighted_sum(centred, weights).std())
     for feature, share in _AGAINST_OFF_TOPIC.items():
         weights[feature] += share * spread / max(float(centred[:, feature].std()), 0.1)
     weights /= 1 + _AGAINST_OFF_TOPIC[_STRENGTH]
-    slope, shift = _fit_platt(weighted_sum(centred, weights), right)
+    odds = weighted_sum(centred, weights)
+    knee = min(float(np.quantile(topicality, _KNEE_QUANTILE)), _HIGHEST_KNEE)
+    shortfall = np.minimum(topicality - knee, 0)
+    # The heaviest penalty that hardly disturbs the order of the on-topic rows.
+    allowed = (1 + _ORDER_LOSS) * _area_under_risk(odds, right) + _SMALL_RISK
+    tolerable = (w for w in _PENALTIES if _area_under_risk(odds + w * shortfall, right) <= allowed)
+    weight = next(tolerable, _PENALTIES[-1]) * bool(shortfall.any())
+    slope, shift = _fit_platt(odds + weight * shortfall, right)
     weights *= slope
     weights[_ONE] += shift
-    return weights
+    return weights, TopicPenalty(knee, weight * slope)
 
 
-def _fit_platt(odds: Floats, right: Mask) -> tuple[float, float]:
-    features = np.column_stack([odds, np.ones_like(odds)])
+def _area_under_risk(odds: Floats, right: Mask) -> float:
+    """The error rate of the answers, averaged over every threshold."""
+    errors = np.cumsum(~right[np.argsort(-odds, kind="stable")])
+    return float((errors / np.arange(1, len(errors) + 1)).mean())
+
+
+def _log_odds(confidence: Floats) -> Doubles:
+    held = np.clip(confidence.astype(np.float64), 1 - _SUREST, _SUREST)
+    return np.log(held / (1 - held))
+
+
+def _fit_platt(odds: Floats | Doubles, right: Mask) -> tuple[float, float]:
+    features = np.column_stack([odds, np.ones_like(odds)]).astype(np.float32)
     slope, shift = fit_logistic(features, right, _PLATT_PRIORS).tolist()
     return slope, shift
 
@@ -151,18 +200,23 @@ def _collect(
 
 @kernel
 def _predict(
-    model: ConfidenceModel, features: Floats, evidence: Mask, out: Floats, on_topic: Floats
+    model: ConfidenceModel,
+    features: Floats,
+    topicality: Floats,
+    evidence: Mask,
+    out: Floats,
+    on_topic: Floats,
 ) -> None:
-    gate = model.gate
+    gate, penalty = model.gate, model.penalty
     for row in range(len(features)):
         odds = 0.0
         for feature in range(_FEATURES):
             value = min(max(features[row, feature], model.lows[feature]), model.highs[feature])
             odds += model.weights[feature] * value
         odds = min(odds, features[row, _ODDS] + model.most_raise)
+        lost = penalty.weight * max(penalty.knee - topicality[row], 0)
         known = (features[row, _MEASURES + WORDS] + features[row, _MEASURES + GRAMS]) / 2
         opening = gate.height / (1 + np.exp(-gate.steepness * (known - gate.low + gate.drop)))
-        on_topic[row] = min(1, opening)
-        probability = min(on_topic[row] / (1 + np.exp(-odds)), _SUREST)
-        odds = model.slope * np.log(probability / (1 - probability)) + model.shift
-        out[row] = 1 / (1 + np.exp(-odds)) if evidence[row] else 0
+        doubt = np.exp(-odds)
+        on_topic[row] = min(1, opening) * (1 + doubt) / (1 + doubt * np.exp(lost))
+        out[row] = min(on_topic[row] / (1 + doubt), _SUREST) if evidence[row] else 0

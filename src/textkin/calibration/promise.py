@@ -1,8 +1,8 @@
 """The precision promise: the lowest confidence at which a binomial bound still clears a target.
 
 With one-sided 95% confidence, at least the promised share of answers is right, on rows like the
-calibration rows. Thresholds are tried in a fixed order, strictest first. A test that passes hands
-its risk on to the next, and one that fails uses it up, so trying many costs no confidence.
+calibration rows. The threshold is chosen by fixed-sequence testing: thresholds are tried from a
+strict one down, each with an exact binomial test, until one fails.
 """
 
 import math
@@ -16,15 +16,14 @@ from textkin.archive import Archive
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.scores import Scores, is_label
 from textkin.errors import InputError
-from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.arrays import Floats, Ints, Mask, taken
 from textkin.kernels.sparse import Sparse
 from textkin.text.coverage import PHRASES, WORDS
 
-_RISK, _Z = 0.05, 1.645
-_GRID = 200
-_RESTARTS, _RESTART_RISK = 4, 0.0025  # Kept back, lest a few wrong labels at the top end the walk.
-_START_ERRORS = 12  # The walk starts where so many errors are expected, lest one early one end it.
+RISK = 0.05
+_GRID = 200  # The most thresholds that are tried.
 _WORST_ROW = 6  # No answer may be this many times likelier wrong than the promise allows.
+_LOWEST_OFFERED = 50  # Percent: no lower precision is suggested in place of an unsupported one.
 
 
 @dataclass(frozen=True)
@@ -35,109 +34,134 @@ class Promise:
     per_class: bool
     thresholds: Floats  # For each class; infinite where nothing can be answered.
     coverage: float  # The share of the calibration rows that it answers.
-    more_labels: int  # Roughly how many more labelled rows it needs; 0 if it is supported.
+    more_labels: int | None
+    """0 if it is supported. Else the fewest more labels that could support it, where the number
+    of calibration rows alone rules it out; None where it is the model that must get better."""
+    highest_supported: float | None
+    """This precision, or else the highest whole percentage below it that is supported."""
+    shortfall: str | None
+    """Why some or all rows cannot be answered, and what would help."""
 
     @property
     def supported(self) -> bool:
         return bool(np.isfinite(self.thresholds).any())
 
-    @property
-    def shortfall(self) -> str | None:
-        """Why some or all rows cannot be answered, and what would help."""
-        missing = int(np.isinf(self.thresholds).sum())
-        if not missing:
-            return None
-        scope = f"for {missing} of {len(self.thresholds)} classes, so their rows abstain"
-        return (
-            f"The labelled rows cannot support {self.precision * 100:g}% precision"
-            f"{' ' + scope if self.supported else ', so every row abstains'}. "
-            f"Label roughly {self.more_labels:,} more rows for train or calibrate, or ask for less."
-        )
 
-
-class Calibration(NamedTuple):
-    """The answers that a model gave on rows it had not seen, most confident first."""
+class Outcomes(NamedTuple):
+    """The answers that a model gave on rows that it had not seen, most confident first."""
 
     confidence: Floats
     right: Mask
     classes: Ints
-    low_coverage: Mask  # The answers on the less familiar half of the rows, if from folds.
+    low_coverage: Mask  # For held-out rows: whether it is in the half with fewer known words.
+    expected: Floats  # The confidence before these rows' labels rescaled it.
+
+
+class Calibration(NamedTuple):
+    outcomes: Outcomes
     rows: int  # Including those that had no answer. With several labels a row, the labels.
     fresh: bool  # From rows given to `calibrate`, not from folds.
 
     @classmethod
-    def of(
-        cls,
-        confidence: Floats,
-        right: Mask,
-        classes: Ints,
-        rows: int,
-        low_coverage: Mask | None = None,
-    ) -> "Calibration":
-        """Fresh rows have no `low_coverage`: they are as familiar as those to come."""
-        order, fresh = np.argsort(-confidence, kind="stable"), low_coverage is None
-        marked = np.zeros(len(order), np.bool_) if low_coverage is None else low_coverage[order]
-        return cls(
-            confidence[order], right[order], classes[order].astype("i4"), marked, rows, fresh
-        )
+    def of(cls, outcomes: Outcomes, rows: int, fresh: bool) -> "Calibration":
+        return cls(taken(outcomes, np.argsort(-outcomes.confidence, kind="stable")), rows, fresh)
 
     @classmethod
-    def of_scores(
-        cls, scores: Scores, mode: LabelMode, truth: Sparse, counted: Mask, fresh: bool
+    def of_held_out(
+        cls, scores: Scores, mode: LabelMode, truth: Sparse, counted: Mask
+    ) -> "Calibration":
+        known = scores.known.measures[:, [WORDS, PHRASES]].sum(axis=1)
+        low_coverage = known <= (np.median(known[counted]) if counted.any() else 0)
+        return cls._of_scores(scores, scores, mode, truth, counted, low_coverage, fresh=False)
+
+    @classmethod
+    def of_fresh(
+        cls, before: Scores, rescaled: Scores, mode: LabelMode, truth: Sparse
+    ) -> "Calibration":
+        """Fresh rows have as many known words as those to come, so none is marked low in them."""
+        every_row = np.ones(truth.height, np.bool_)
+        return cls._of_scores(before, rescaled, mode, truth, every_row, ~every_row, fresh=True)
+
+    @classmethod
+    def _of_scores(
+        cls,
+        before: Scores,
+        scores: Scores,
+        mode: LabelMode,
+        truth: Sparse,
+        counted: Mask,
+        low_coverage: Mask,
+        fresh: bool,
     ) -> "Calibration":
         guessed = scores.guessed & counted[:, None]
-        given, right = guessed & scores.answerable[:, None], is_label(truth, scores.classes)
-        items = mode.label_confidence(scores)[given], right[given], scores.classes[given]
-        if fresh or not counted.any():
-            return cls.of(*items, int(guessed.sum()))._replace(fresh=fresh)
-        known = scores.known.measures[:, [WORDS, PHRASES]].sum(axis=1, keepdims=True)
-        low_coverage = np.broadcast_to(known <= np.median(known[counted]), given.shape)
-        return cls.of(*items, int(guessed.sum()), low_coverage[given])
+        by_candidate = Outcomes(
+            mode.label_confidence(scores),
+            is_label(truth, scores.classes),
+            scores.classes,
+            np.broadcast_to(low_coverage[:, None], guessed.shape),
+            mode.label_confidence(before),
+        )
+        outcomes = taken(by_candidate, guessed & scores.answerable[:, None])
+        return cls.of(outcomes, int(guessed.sum()), fresh)
+
+    def promise(self, precision: float, groups: Ints, per_class: bool = False) -> Promise:
+        """`groups` numbers the classes: those of one group share a threshold and a promise.
+
+        >>> sure, right = np.linspace(1, 0.9, 60, dtype="f4"), np.ones(60, bool)
+        >>> outcomes = Outcomes(sure, right, np.zeros(60, int), ~right, sure)
+        >>> calibration = Calibration(outcomes, rows=60, fresh=True)
+        >>> calibration.promise(0.95, np.zeros(2, int)).coverage
+        1.0
+        >>> promise = calibration.promise(0.99, np.zeros(2, int))
+        >>> promise.supported, promise.highest_supported, promise.more_labels
+        (False, 0.95, 239)
+        """
+        check_share(precision, "precision")
+        of_outcomes = groups[self.outcomes.classes]
+        parts = [taken(self.outcomes, of_outcomes == group) for group in range(groups.max() + 1)]
+        by_group = np.array([_lowest_threshold(part, precision) for part in parts], np.float32)
+        thresholds = by_group[groups]
+        answered = np.count_nonzero(self.outcomes.confidence >= thresholds[self.outcomes.classes])
+        coverage = int(answered) / max(self.rows, 1)
+        lacking = [part for part, least in zip(parts, by_group, strict=True) if np.isinf(least)]
+        if not lacking:
+            return Promise(precision, per_class, thresholds, coverage, 0, precision, None)
+        more = sum(max(fewest_rows(precision) - len(part.right), 0) for part in lacking) or None
+        highest = precision if len(lacking) < len(parts) else _highest_supported(parts, precision)
+        cause = _describe_shortfall(precision, by_group, per_class, highest, more)
+        return Promise(precision, per_class, thresholds, coverage, more, highest, cause)
 
     def save(self, archive: Archive) -> None:
-        archive.put(confidence=self.confidence, right=self.right, classes=self.classes)
-        archive.put(low_coverage=self.low_coverage, rows=self.rows, fresh=self.fresh)
+        confidence, right, classes, low_coverage, expected = self.outcomes
+        archive.put(confidence=confidence, right=right, classes=classes, expected=expected)
+        archive.put(low_coverage=low_coverage, rows=self.rows, fresh=self.fresh)
 
     @classmethod
     def load(cls, archive: Archive, class_count: int) -> "Calibration":
         confidence, rows = archive.array("confidence", np.float32), archive.setting("rows", int)
-        classes = archive.array("classes", np.int32, len(confidence))
-        archive.require("classes", ((classes >= 0) & (classes < class_count)).all())
-        archive.require("rows", len(confidence) <= rows)
-        right, low = (archive.array(name, "?", len(classes)) for name in ("right", "low_coverage"))
-        return cls(confidence, right, classes, low, rows, archive.setting("fresh", bool))
-
-    def promise(self, precision: float, class_count: int, per_class: bool = False) -> Promise:
-        """
-        >>> sure = np.linspace(1, 0.9, 60, dtype="f4")
-        >>> calibration = Calibration.of(sure, np.ones(60, bool), np.zeros(60, int), 60)
-        >>> calibration.promise(0.95, 2).coverage, calibration.promise(0.99, 2).supported
-        (1.0, False)
-        """
-        check_precision(precision)
-        groups = [self.classes == label for label in range(class_count if per_class else 0)]
-        thresholds, needs = np.empty(class_count, np.float32), []
-        for label, members in enumerate(groups or [np.ones(len(self.right), np.bool_)]):
-            right = self.right[members]
-            threshold = _lowest_threshold(
-                self.confidence[members], right, self.low_coverage[members], precision
-            )
-            thresholds[label if per_class else slice(None)] = threshold
-            needs.append(_rows_needed(right, precision) if np.isinf(threshold) else 0)
-        answered = int(np.count_nonzero(self.confidence >= thresholds[self.classes]))
-        more = int(float(f"{sum(needs):.2g}"))
-        return Promise(precision, per_class, thresholds, answered / max(self.rows, 1), more)
+        outcomes = Outcomes(
+            confidence,
+            archive.array("right", np.bool_, len(confidence)),
+            archive.array("classes", np.int32, len(confidence)),
+            archive.array("low_coverage", np.bool_, len(confidence)),
+            archive.array("expected", np.float32, len(confidence)),
+        )
+        archive.require(
+            "classes", ((outcomes.classes >= 0) & (outcomes.classes < class_count)).all()
+        )
+        archive.require("confidence", (np.diff(confidence) <= 0).all() and len(confidence) <= rows)
+        return cls(outcomes, rows, archive.setting("fresh", bool))
 
 
-def check_precision(precision: float) -> None:
-    if isinstance(precision, bool) or not isinstance(precision, Real) or not 0 < precision < 1:
+def check_share(share: float, name: str) -> None:
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 < share < 1:
         raise InputError(
-            f"A precision of {precision!r} cannot be promised. "
+            f"A {name} of {share!r} cannot be promised. "
             "Give a fraction above 0 and below 1, such as 0.95."
         )
 
 
-def clears(errors: int, answers: int, precision: float, risk: float = _RISK) -> bool:
+def clears(errors: int, answers: int, precision: float, risk: float = RISK) -> bool:
     """Whether so few errors would be a surprise if the true precision were only `precision`."""
     wrong = np.arange(errors)
     steps = np.log((answers - wrong) / (wrong + 1) * ((1 - precision) / precision))
@@ -145,41 +169,59 @@ def clears(errors: int, answers: int, precision: float, risk: float = _RISK) -> 
     return bool(np.exp(logs).sum() <= risk)
 
 
-def _fewest_rows(precision: float, risk: float = _RISK) -> int:
-    """With no error at all."""
+def fewest_rows(precision: float, risk: float = RISK) -> int:
+    """The answers that a promise needs if none of them is wrong."""
     return math.ceil(math.log(risk) / math.log(precision))
 
 
-def _lowest_threshold(
-    confidence: Floats, right: Mask, low_coverage: Mask, precision: float
-) -> float:
-    count = int(np.count_nonzero(confidence >= 1 - _WORST_ROW * (1 - precision)))
-    if count < _fewest_rows(precision):
+def _lowest_threshold(outcomes: Outcomes, precision: float) -> float:
+    """The last threshold that passes before one fails, or infinity if the first one does.
+
+    Which thresholds are tried, and in what order, never depends on `outcomes.right`.
+    """
+    confidence, right = outcomes.confidence, outcomes.right
+    count = int(np.count_nonzero(outcomes.expected >= 1 - _WORST_ROW * (1 - precision)))
+    fewest = fewest_rows(precision)
+    if count < fewest:
         return math.inf
-    risk = _RISK - _RESTARTS * _RESTART_RISK
-    start = min(count // 2, round(_START_ERRORS / (1 - precision)))
-    start = min(count, max(start, _fewest_rows(precision, risk)))
+    # Start where the model's own confidences say that the test has the most power.
+    answers = np.arange(1, count + 1)
+    power = np.cumsum(outcomes.expected[:count] - precision, dtype=np.float64) / np.sqrt(answers)
+    start = fewest + int(power[fewest - 1 :].argmax())
     grid = np.unique(confidence[np.linspace(start - 1, count - 1, _GRID).astype(np.int64)])[::-1]
-    restarts = [(len(grid) - 1) * number // _RESTARTS for number in range(1, _RESTARTS + 1)]
     errors, threshold = np.cumsum(~right), math.inf
-    low_coverage_surplus = np.cumsum((right - precision) * low_coverage)
-    for step, answers in enumerate(np.searchsorted(-confidence, -grid, "right").tolist()):
-        risk += _RESTART_RISK * restarts.count(step)
-        if not (risk and clears(int(errors[answers - 1]), answers, precision, risk)):
-            risk = 0
-        # New rows are seldom as familiar as held-out ones, so the less familiar half must pass too.
-        elif low_coverage_surplus[answers - 1] >= 0 or step == 0:
+    # New rows seldom have as many known words as held-out ones, so the half with fewer must pass.
+    low_coverage_surplus = np.cumsum((right - precision) * outcomes.low_coverage)
+    for step, answered in enumerate(np.searchsorted(-confidence, -grid, "right").tolist()):
+        if not clears(int(errors[answered - 1]), answered, precision):
+            break
+        if low_coverage_surplus[answered - 1] >= 0 or step == 0:
             threshold = float(grid[step])
     return threshold
 
 
-def _rows_needed(right: Mask, precision: float) -> int:
-    """How many more rows would make the bound clear, if they went as these did."""
-    count, fewest = len(right), _fewest_rows(precision)
-    answers = np.arange(1, count + 1)[count // 5 :]
-    lead = np.cumsum(right)[count // 5 :] / answers - precision
-    enough = _Z**2 * precision * (1 - precision) / lead[lead > 0] ** 2
-    growth = (np.maximum(enough, 1.5 * fewest) / answers[lead > 0]).min(initial=np.inf)
-    # If no share of the rows is that precise yet, the model itself must get better.
-    total = count * min(max(growth, 1.5), 5)
-    return math.ceil(max(total, 2 * fewest) - count)
+def _highest_supported(parts: list[Outcomes], below: float) -> float | None:
+    percentages = range(math.ceil(below * 100 - 1e-9) - 1, _LOWEST_OFFERED - 1, -1)
+    for precision in (percentage / 100 for percentage in percentages):
+        if any(math.isfinite(_lowest_threshold(part, precision)) for part in parts):
+            return precision
+    return None
+
+
+def _describe_shortfall(
+    precision: float, by_group: Floats, per_class: bool, highest: float | None, more: int | None
+) -> str:
+    lacking = np.isinf(by_group)
+    if lacking.all():
+        scope = ", so every row that is not pinned abstains"
+    elif per_class:
+        scope = f" for {lacking.sum()} of {len(lacking)} classes, so their rows abstain"
+    else:
+        scope = ' for tags, so only "no tag" is answered'
+        scope = scope if lacking[0] else ' for "no tag", so those rows abstain'
+    advice = [f"The labelled rows cannot support {precision * 100:g}% precision{scope}."]
+    if highest not in (None, precision):
+        advice.append(f"The highest that they support is {highest:.0%}.")
+    if more:
+        return " ".join([*advice, f"It takes at least {more:,} more random rows, labelled."])
+    return " ".join([*advice, "More labelled rows may raise it."])

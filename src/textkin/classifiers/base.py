@@ -1,5 +1,6 @@
 """What a model needs of its classifier, be it the stacked ensemble or one method alone."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -32,6 +33,9 @@ class Classifier(Protocol):
     def known(self) -> KnownTerms: ...
 
     @property
+    def class_count(self) -> int: ...
+
+    @property
     def embeddings(self) -> Index | None:
         """Those of its examples, if it was trained with an encoder."""
 
@@ -43,6 +47,12 @@ class Classifier(Protocol):
     def nearest_examples(self, batch: Batch, count: int) -> Neighbors: ...
 
     def save(self, archive: Archive) -> None: ...
+
+
+class Fitted(NamedTuple):
+    final: Classifier
+    of_folds: Sequence[Classifier]  # These can only `score`, and only their own held-out texts.
+    held_out: Scores
 
 
 def lead(scores: Floats, pair: Pair) -> Doubles:

@@ -16,7 +16,7 @@ from textkin.classifiers.members.base import SWITCHED_OFF, Rescorer, RescoringMe
 from textkin.classifiers.scores import Candidates, Scores, is_label
 from textkin.classifiers.task import Batch, Task
 from textkin.errors import ModelFileError
-from textkin.kernels.arrays import Floats, Mask, Offsets, taken
+from textkin.kernels.arrays import Floats, Mask, Offsets, put, taken
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_tasks
 from textkin.text.vocabulary import Vocabulary
@@ -86,9 +86,7 @@ class Cascade:
         self, scores: Scores, rows: Offsets, features: Floats, nearest: Floats, mode: LabelMode
     ) -> None:
         logits = weighted_sum(features, self._weights_in_order)
-        revised = mode.rerank(scores.candidates.classes[rows], logits)
-        for field, values in zip(scores.candidates, revised, strict=True):
-            field[rows] = values
+        put(scores.candidates, rows, mode.rerank(scores.candidates.classes[rows], logits))
         scores.nearest[rows] = nearest
         scores.known.evidence[rows] |= (nearest >= self.close_enough) & (
             scores.fingerprints[rows] != 0

@@ -8,8 +8,9 @@ from textkin.classifiers.cascade import Cascade
 from textkin.classifiers.features import Vectorizer
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.members.neighbors import NeighborVote
-from textkin.classifiers.scores import Candidates, Scores
+from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch
+from textkin.kernels.arrays import Floats
 from textkin.kernels.sparse import Sparse
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows
@@ -29,17 +30,25 @@ class Ensemble(NamedTuple):
     cascade: Cascade
 
     @property
+    def class_count(self) -> int:
+        return len(self.table.bias)
+
+    @property
     def embeddings(self) -> Index | None:
         return next((vote.index for vote in self._votes if vote.keywords is None), None)
 
     def score(self, batch: Batch, mode: LabelMode) -> Scores:
         known = self.known.measure(batch.counts.terms, batch.unknown)
-        scores = Scores.of(self._first_stage(batch, mode), known, batch.fingerprints)
+        logits = self.logits(batch)
+        scores = Scores.of(
+            mode.rank(logits, self.candidate_count), logits, known, batch.fingerprints
+        )
         self.cascade.rescore(scores, batch, mode)
         return scores
 
     def attribute(self, batch: Batch, mode: LabelMode, pair: Pair) -> Attribution:
-        in_doubt = len(self.cascade.in_doubt(self._first_stage(batch, mode), mode))
+        candidates = mode.rank(self.logits(batch), self.candidate_count)
+        in_doubt = len(self.cascade.in_doubt(candidates, mode))
         scale, rescored = self.cascade.attribute(batch, pair) if in_doubt else (1.0, {})
         parts = attribute_linear(
             self.table, self.vectorizer.vectors(batch, self.views), pair, scale
@@ -87,8 +96,9 @@ class Ensemble(NamedTuple):
     def _votes(self) -> list[NeighborVote]:
         return [one for one in self.cascade.rescorers.values() if isinstance(one, NeighborVote)]
 
-    def _first_stage(self, batch: Batch, mode: LabelMode) -> Candidates:
+    def logits(self, batch: Batch) -> Floats:
+        """Rows by classes, from the linear members."""
         logits = self.table.scores(self.vectorizer.vectors(batch, self.views))
         if self.embedding_table and batch.embeddings:
             logits += self.embedding_table.scores(Rows.plain(batch.embeddings))
-        return mode.rank(logits, self.candidate_count)
+        return logits

@@ -1,6 +1,7 @@
 """Chooses the rows that are held out to stack the members and calibrate the confidence."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from textkin.classifiers.duplicates import DuplicateGroups, first_of_each, join
 from textkin.classifiers.task import Task
 from textkin.errors import InputError
-from textkin.kernels.arrays import Columns, Doubles, Mask, Offsets
+from textkin.kernels.arrays import Columns, Doubles, Mask, Offsets, offsets_of
 from textkin.kernels.sparse import Sparse
 
 FOLDS = 5
@@ -33,6 +34,11 @@ class Plan(NamedTuple):
     def held_out(self) -> Offsets:
         return np.concatenate([self.order[:0], *(fold.held_out for fold in self.folds)])
 
+    def places(self) -> list[Offsets]:
+        """Where each fold's rows are in `held_out`."""
+        starts = offsets_of(np.array([len(fold.held_out) for fold in self.folds], np.int64))
+        return [np.arange(first, last) for first, last in pairwise(starts)]
+
     def class_was_seen(self, targets: Sparse) -> Mask:
         """For each held-out row, whether its fold was taught one of its labels."""
         seen = [np.zeros(0, np.bool_)]
@@ -47,24 +53,24 @@ def plan_folds(
     order: Offsets,
     task: Task,
     duplicates: DuplicateGroups,
-    pinned: Mask,
+    fair: Mask,
     groups: Sequence[str | None] | None = None,
     times: Doubles | None = None,
     every_row: bool = False,
 ) -> Plan:
+    """Any row may be held out, but it is the `fair` ones that there must be enough of."""
     related = duplicates.related if times is None else duplicates.near
     if groups is not None:
         related = _merge_groups(related, groups)
-    # A pin's near-copies would be judged on a label that the user gave to the model.
-    free = ~np.isin(duplicates.near, duplicates.near[pinned])
+    free = np.ones_like(fair)
     wanted = int(np.clip(_WANTED_PER_CLASS * task.targets.width, _FEWEST_WANTED, _MOST_WANTED))
     unseen = np.zeros_like(free)  # By every fold.
     if times is not None:
-        free = unseen = _latest(times, free, wanted)
+        free = unseen = _latest(times, fair, wanted)
         # In one fold, groups that last for long would leave few earlier rows to learn from.
         count = run = 1 if groups is None else FOLDS
     else:
-        distinct = int(np.count_nonzero(duplicates.exact == np.arange(len(order))))
+        distinct = max(1, int(np.count_nonzero(fair & (duplicates.exact == np.arange(len(order))))))
         count = FOLDS if every_row else max(FOLDS, distinct // wanted)
         # An odd number, so that with the final model they keep two threads busy.
         run = count if every_row else min(count, -(-wanted * count // distinct) // 2 * 2 + 1)
@@ -74,7 +80,7 @@ def plan_folds(
         left_out = unseen | np.isin(related, related[part])
         folds.append(Fold(order[~left_out[order]], order[part[order]]))
     usable = [fold for fold in folds if len(fold.training) and len(fold.held_out)]
-    if groups is not None and not usable and free.any():
+    if groups is not None and not usable and fair.any():
         raise InputError(
             "No rows can be held out without splitting a group. Use a column with more groups."
         )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, ClassVar
 
@@ -17,6 +17,9 @@ from textkin.kernels.sparse import Sparse
 
 Label = Any  # A string, number or truth value. With several labels a row, a list of them.
 
+NO_TAG: Label = ()
+"""Stands for the label `[]`. A model that is taught it learns it as one more class, the last."""
+
 _RARE_LABEL = 30  # Rows at which a label is halfway between rare and common.
 
 
@@ -27,6 +30,8 @@ class LabelMode(ABC):
     svm_balance: ClassVar[float]
     """A class's cost is `svm_cost` times (mean size / its size) to this power."""
 
+    has_no_tag: bool = False
+
     def rank(self, logits: Floats, count: int) -> Candidates:
         return Candidates.best_of(logits, count, sigmoid=self.one_vs_rest)
 
@@ -34,6 +39,20 @@ class LabelMode(ABC):
         """The same `classes`, in the order of new logits."""
         ranked = self.rank(logits, logits.shape[1])
         return ranked._replace(classes=pick(classes, ranked.classes))
+
+    def promise_groups(self, class_count: int, per_class: bool) -> Ints:
+        """Classes of one group share a promise. Easy rows with no tag must not hide wrong tags."""
+        if per_class:
+            return np.arange(class_count, dtype=np.int32)
+        return np.array([0] * (class_count - 1) + [self.has_no_tag], np.int32)
+
+    def default_candidates(self, count: int) -> Sequence[int]:
+        """For a text with no evidence: the commonest classes."""
+        return range(count)
+
+    @abstractmethod
+    def link(self, logits: Floats) -> Floats:
+        """Probabilities, for rows by all the classes."""
 
     @abstractmethod
     def fit_weights(self, features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
@@ -83,13 +102,19 @@ class LabelMode(ABC):
     def load(archive: Archive, class_count: int) -> "LabelMode":
         if not archive.setting("several", bool):
             return OneLabel()
-        return SeveralLabels(archive.array("thresholds", np.float32, class_count))
+        has_no_tag = archive.setting("no_tag", bool)
+        thresholds = archive.array("thresholds", np.float32, class_count + has_no_tag)
+        return SeveralLabels(has_no_tag, thresholds)
 
 
 class OneLabel(LabelMode):
     """A softmax over the candidates, of which the likeliest is the guess."""
 
     one_vs_rest, svm_cost, svm_balance = False, 0.5, 0.3
+
+    def link(self, logits: Floats) -> Floats:
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def fit_weights(self, features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
         return fit_softmax(features, right, priors)
@@ -123,11 +148,18 @@ class OneLabel(LabelMode):
 
 @dataclass(frozen=True)
 class SeveralLabels(LabelMode):
-    """A sigmoid for each candidate, which is guessed if it reaches its class's threshold."""
+    """A sigmoid for each candidate, which is guessed if it reaches its class's threshold.
 
+    The likeliest is always guessed. "No tag" is guessed only if it is that one, and then alone.
+    """
+
+    has_no_tag: bool = False
     thresholds: Floats | None = None  # Until it is tuned.
 
     one_vs_rest, svm_cost, svm_balance = True, 1.0, 0.6
+
+    def link(self, logits: Floats) -> Floats:
+        return np.asarray(1 / (1 + np.exp(-logits.clip(-50, 50))), np.float32)
 
     def fit_weights(self, features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
         return fit_logistic(features, right, priors)
@@ -154,15 +186,22 @@ class SeveralLabels(LabelMode):
             return metrics.micro_f1(hits, guessed, true) + macro / 3  # Macro-F1 is the noisier.
 
         ends = product((0.3, 0.4, 0.2, 0.1, 0.05, 0.0), (0.45, 0.5, 0.4, 0.35))
-        modes = [SeveralLabels(rare + (usual - rare) * common) for rare, usual in ends]
+        modes = [replace(self, thresholds=rare + (usual - rare) * common) for rare, usual in ends]
         return max(modes, key=merit) if true.any() else modes[0]
 
     def guess(self, candidates: Candidates) -> tuple[Mask, Floats]:
         assert self.thresholds is not None
         probabilities = candidates.probabilities
         guessed = probabilities >= self.thresholds[candidates.classes]
+        if self.has_no_tag:
+            is_no_tag = candidates.classes == len(self.thresholds) - 1
+            guessed &= ~(is_no_tag | is_no_tag[:, :1])
         guessed[:, 0] = True
         return guessed, np.where(guessed, probabilities, 1 - probabilities).prod(axis=1)
+
+    def default_candidates(self, count: int) -> Sequence[int]:
+        assert self.thresholds is not None
+        return [len(self.thresholds) - 1, *range(count - 1)] if self.has_no_tag else range(count)
 
     def label_confidence(self, scores: Scores) -> Floats:
         return scores.candidates.probabilities * scores.on_topic[:, None]
@@ -172,6 +211,7 @@ class SeveralLabels(LabelMode):
 
     def as_labels(self, names: Sequence[Label], classes: Ints, given: Mask) -> list[Label]:
         lists: list[list[Label]] = [[] for _ in classes]
+        given = given & (classes < len(names))
         for row, number in zip(np.nonzero(given)[0].tolist(), classes[given].tolist(), strict=True):
             lists[row].append(names[number])
         return lists
@@ -182,4 +222,4 @@ class SeveralLabels(LabelMode):
         return self.as_labels(names, classes, given)
 
     def save(self, archive: Archive) -> None:
-        archive.put(several=True, thresholds=self.thresholds)
+        archive.put(several=True, no_tag=self.has_no_tag, thresholds=self.thresholds)

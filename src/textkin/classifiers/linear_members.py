@@ -65,21 +65,38 @@ class LinearMembers(NamedTuple):
                 table.full_rows()[:] += weight * one.weights.full_rows()
         return Linear(table, self._bias(stacking, "embeddings"))
 
-    def score_held_out(
-        self, rows: Offsets, count: int, with_own_class: bool, n_jobs: int | None
-    ) -> MemberScores:
-        """Each row gets `count` candidates. With `with_own_class`, its true class is one."""
-        batch, scales = (
-            self.task.batch(rows),
-            np.array([one.scale for one in self.scores.values()], "f4"),
-        )
-        # Pruned as the final table will be, but each score has columns of its own.
+    def side_by_side(self, batch: Batch, n_jobs: int | None) -> Weights:
+        """For the terms of `batch`: pruned as the table will be, with columns for each score."""
         needed = (batch.counts.terms.column_sizes() > 0) & (self.vectorizer.term_norms > 0)
         worth = np.zeros_like(self.frequencies)
         worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
-        side_by_side = pruned(
-            lambda some: np.hstack(self._term_rows(scales, some)), worth, 2 * self._budget(), n_jobs
+        return pruned(
+            lambda some: np.hstack(self._term_rows(self._scales, some)),
+            worth,
+            2 * self._budget(),
+            n_jobs,
         )
+
+    def without_weights(self) -> "LinearMembers":
+        """All that `stacked_later` and `embedding_table` need, in little memory."""
+        empty = Weights.full(0, self.task.targets.width)
+        scores = {
+            name: one._replace(weights=empty) if one.weights and one.over == "terms" else one
+            for name, one in self.scores.items()
+        }
+        return self._replace(scores=scores)
+
+    def stacked_later(self, side_by_side: Weights, stacking: Floats) -> Linear:
+        """What `term_table` would be for the rows that `side_by_side` was made for."""
+        factors = (stacking / self._scales)[self.over_terms]
+        return Linear(side_by_side, self._bias(stacking, "terms"), blocks=factors)
+
+    def score_held_out(
+        self, rows: Offsets, count: int, with_own_class: bool, n_jobs: int | None
+    ) -> tuple[MemberScores, Weights]:
+        """Each row gets `count` candidates. With `with_own_class`, its true class is one."""
+        batch, scales = self.task.batch(rows), self._scales
+        side_by_side = self.side_by_side(batch, n_jobs)
 
         def score_part(first: int, last: int) -> MemberScores:
             part = batch.take(np.arange(len(rows))[first:last])
@@ -108,7 +125,11 @@ class LinearMembers(NamedTuple):
 
         pieces = 1 + len(batch.counts.terms.values) // _ENTRIES
         step = 1 + min(_SCORES // side_by_side.width, len(rows) // pieces)
-        return concatenated(run_ranges(score_part, max(len(rows), 1), step, n_jobs))
+        return concatenated(run_ranges(score_part, max(len(rows), 1), step, n_jobs)), side_by_side
+
+    @property
+    def _scales(self) -> Floats:
+        return np.array([one.scale for one in self.scores.values()], np.float32)
 
     def _score_rest(self, score: LinearWeights, batch: Batch) -> Floats:
         """Rows by classes: a score's bias, and its part for embeddings."""

@@ -36,23 +36,39 @@ class Scores(NamedTuple):
 
     # From the classifier:
     candidates: Candidates
+    all_logits: Floats  # By class, before any cascade. It has no columns once it is not needed.
     strength: Floats  # How strongly the text speaks for its likeliest class, rivals aside.
     decided: Mask  # False where a neighbour rule abstains.
     nearest: Floats  # The nearest example's similarity, or -1 where none was looked for.
     known: VocabularyCoverage
     fingerprints: Hashes  # 0 for an empty text.
-    # From the confidence model:
+    # From calibration:
+    topicality: Floats
     guessed: Mask  # For the first candidates. With one label a row, for the first alone.
     confidence: Floats  # That the whole guess is right.
-    on_topic: Floats  # The factor by which a lack of known words lowered the confidence.
+    on_topic: Floats  # The factor by which signs of an off-topic text lowered the confidence.
+    by_own_words: Mask  # Whether all this is about a reply's own words, and not its quotes too.
 
     @classmethod
-    def of(cls, best: Candidates, known: VocabularyCoverage, fingerprints: Hashes) -> "Scores":
+    def of(
+        cls, best: Candidates, all_logits: Floats, known: VocabularyCoverage, fingerprints: Hashes
+    ) -> "Scores":
         """Of rows that are all decided, with no neighbour looked for and no confidence yet."""
         count = len(fingerprints)
-        strength, nearest = best.logits[:, 0].copy(), np.full(count, -1, np.float32)
-        pending = np.empty((count, 0), np.bool_), np.zeros(count, "f4"), np.zeros(count, "f4")
-        return cls(best, strength, np.ones(count, np.bool_), nearest, known, fingerprints, *pending)
+        return cls(
+            best,
+            all_logits,
+            strength=best.logits[:, 0].copy(),
+            decided=np.ones(count, np.bool_),
+            nearest=np.full(count, -1, np.float32),
+            known=known,
+            fingerprints=fingerprints,
+            topicality=np.zeros(count, np.float32),
+            guessed=np.empty((count, 0), np.bool_),
+            confidence=np.zeros(count, np.float32),
+            on_topic=np.zeros(count, np.float32),
+            by_own_words=np.zeros(count, np.bool_),
+        )
 
     @property
     def classes(self) -> Ints:
@@ -70,9 +86,9 @@ class Scores(NamedTuple):
         return right
 
 
-def pick(by_class: np.ndarray, classes: Ints) -> np.ndarray:
+def pick(by_class: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """From rows by classes, each row's values at its own `classes`."""
-    return by_class[np.arange(len(classes))[:, None], classes]
+    return np.asarray(by_class[np.arange(len(classes))[:, None], classes])
 
 
 def is_label(targets: Sparse, classes: Ints) -> Mask:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.archive import Archive
-from textkin.classifiers.base import Attribution, Pair, attribute_linear
+from textkin.classifiers.base import Attribution, Fitted, Pair, attribute_linear
 from textkin.classifiers.folds import Fold, Plan
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.logit import Prior
@@ -40,6 +40,16 @@ class SingleMethod(NamedTuple):
     logit_scale: float = 1.0  # Temperature scaling, from the method's scores to logits.
 
     @property
+    def class_count(self) -> int:
+        return (
+            len(self.linear.bias)
+            if self.linear
+            else self.memory.targets.width
+            if self.memory
+            else 0
+        )
+
+    @property
     def embeddings(self) -> Index | None:
         return None
 
@@ -50,9 +60,9 @@ class SingleMethod(NamedTuple):
         if self.linear is None:  # Votes count as shares, and the rule's own winner comes first.
             raw = _shares(raw)
             raw[rows, decisions.winners] = raw.max(axis=1, initial=0) + 1e-4
-        candidates = mode.rank(raw * np.float32(self.logit_scale), CANDIDATES)
+        logits = raw * np.float32(self.logit_scale)
         known = self.known.measure(batch.counts.terms, batch.unknown)
-        scores = Scores.of(candidates, known, batch.fingerprints)
+        scores = Scores.of(mode.rank(logits, CANDIDATES), logits, known, batch.fingerprints)
         if self.linear is None:
             scores.nearest[decisions.used == 0] = 0
         return scores._replace(strength=strength, decided=decisions.decided)
@@ -114,23 +124,27 @@ class SingleMethod(NamedTuple):
         return decisions
 
 
-def train_single(
-    task: Task, plan: Plan, counted: Mask, n_jobs: int | None
-) -> tuple[SingleMethod, Scores]:
-    """The classifier, and the scores of the held-out rows, of which the `counted` ones tune it."""
+def train_single(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) -> Fitted:
+    """The `counted` held-out rows tune the temperature."""
 
     def fit_fold(fold: Fold | None) -> Any:
         if fold is None:
             return _fit(task, plan.order, final=True)
-        return _fit(task, fold.training, final=False).score(task.batch(fold.held_out), task.mode)
+        single = _fit(task, fold.training, final=False)
+        return single, single.score(task.batch(fold.held_out), task.mode)
 
-    final, *parts = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
-    held_out = concatenated(parts or [final.score(task.batch(plan.held_out), task.mode)])
+    final, *fits = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
+    parts = [scores for _, scores in fits] or [final.score(task.batch(plan.held_out), task.mode)]
+    held_out = concatenated(parts)
     classes, logits, _ = held_out.candidates
     right = is_label(task.targets.take(plan.held_out), classes)[counted]
     (scale,) = task.mode.fit_weights(logits[counted, :, None], right, [_LOGIT_SCALE_PRIOR])
     candidates = task.mode.rerank(classes, logits * scale)
-    return final._replace(logit_scale=float(scale)), held_out._replace(candidates=candidates)
+    return Fitted(
+        final._replace(logit_scale=float(scale)),
+        [single._replace(logit_scale=float(scale)) for single, _ in fits],
+        held_out._replace(candidates=candidates, all_logits=held_out.all_logits * scale),
+    )
 
 
 def indexed_rows(method: Method, rows: Offsets) -> Offsets:

@@ -4,11 +4,13 @@ Every member is fitted on each fold, and the stacking weights on the rows that t
 """
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textkin import progress
+from textkin.classifiers.base import Fitted
 from textkin.classifiers.cascade import Rescorers, fit_cascade
 from textkin.classifiers.ensemble import Ensemble
 from textkin.classifiers.features import DesignMatrix, TrainingRows
@@ -19,18 +21,25 @@ from textkin.classifiers.members import MEMBERS
 from textkin.classifiers.members.base import LinearMember, LinearWeights, RescoringMember
 from textkin.classifiers.scores import CANDIDATES, Scores, is_label
 from textkin.classifiers.task import Task
-from textkin.kernels.arrays import Floats, Mask, concatenated, taken
+from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, taken
 from textkin.kernels.threads import run_both, run_tasks
+from textkin.linear.methods import Linear
+from textkin.linear.weights import Weights
 from textkin.text.views import Views
 
 # One for each view, and a last one for the biases and embeddings, which have no views.
 _VIEW_PRIORS = [Prior(mean, 0.3) for mean in (1, 0, 0, 0, 0, 1)]
 
 
-def train_ensemble(
-    task: Task, plan: Plan, counted: Mask, n_jobs: int | None
-) -> tuple[Ensemble, Scores]:
-    """The classifier, and the scores of the held-out rows, of which the `counted` ones tune it."""
+class _FoldFit(NamedTuple):
+    linear: LinearMembers
+    side_by_side: Weights
+    scores: MemberScores
+    rescorers: Rescorers
+
+
+def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) -> Fitted:
+    """The `counted` held-out rows tune the stacking."""
     design = DesignMatrix.of(task, n_jobs)
     count = max(CANDIDATES, int(task.targets.lengths.max()) + CANDIDATES // 2)
 
@@ -39,13 +48,15 @@ def train_ensemble(
         linear = _fit_linear_members(rows)
         if fold is None:
             return rows, linear
-        scores = linear.score_held_out(fold.held_out, count, plan.every_row, n_jobs)
-        return scores, (fold, _fit_rescorers(rows))
+        scores, side_by_side = linear.score_held_out(fold.held_out, count, plan.every_row, n_jobs)
+        return _FoldFit(linear.without_weights(), side_by_side, scores, _fit_rescorers(rows))
 
-    (rows, linear), *fitted = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
+    (rows, linear), *fits = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
     progress.report("Calibrating")
-    parts = [scores for scores, _ in fitted]
-    scores = concatenated(parts or [linear.score_held_out(plan.held_out, count, False, 1)])
+    parts = [fit.scores for fit in fits] or [
+        linear.score_held_out(plan.held_out, count, False, 1)[0]
+    ]
+    scores = concatenated(parts)
     right = is_label(task.targets.take(plan.held_out), scores.classes)
     stacking, rescorers = run_both(
         lambda: _fit_stacking(linear, taken(scores, counted), right[counted]),
@@ -53,19 +64,40 @@ def train_ensemble(
         n_jobs,
     )
     weights, views = stacking
-    logits = weighted_sum(_under_views(linear, scores, views), weights)
-    candidates = task.mode.rerank(scores.classes, logits)
-    candidates.logits[:] = -np.sort(-logits)  # Already centred, and over all the classes.
-    held_out = Scores.of(candidates, scores.known, task.corpus.fingerprints[plan.held_out])
-    folds = [fold for _, fold in fitted]
+    held_out = _stacked_scores(linear, scores, weights, views, plan.held_out)
+    folds = [(fold, fit.rescorers) for fold, fit in zip(plan.folds, fits, strict=True)]
     table, cascade = run_both(
         lambda: linear.term_table(weights, n_jobs),
         lambda: fit_cascade(task, rescorers, folds, held_out, counted, n_jobs),
         n_jobs,
     )
-    embedding_table = linear.embedding_table(weights)
-    parts_of_model = linear.known, linear.vectorizer, views, table, embedding_table
-    return Ensemble(*parts_of_model, count, cascade), held_out
+
+    def assemble(members: LinearMembers, table: Linear, rescorers: Rescorers) -> Ensemble:
+        tables, own = (
+            (table, members.embedding_table(weights)),
+            replace(cascade, rescorers=rescorers),
+        )
+        return Ensemble(members.known, members.vectorizer, views, *tables, count, own)
+
+    of_folds = [
+        assemble(fit.linear, fit.linear.stacked_later(fit.side_by_side, weights), fit.rescorers)
+        for fit in fits
+    ]
+    if of_folds and not task.mode.one_vs_rest:  # Shortlists reach past the candidates.
+        pairs = zip(of_folds, plan.folds, strict=True)
+        logits = run_tasks(lambda pair: pair[0].logits(task.batch(pair[1].held_out)), pairs, n_jobs)
+        held_out = held_out._replace(all_logits=np.concatenate(logits))
+    return Fitted(assemble(linear, table, rescorers), of_folds, held_out)
+
+
+def _stacked_scores(
+    linear: LinearMembers, scores: MemberScores, weights: Floats, views: Views, rows: Offsets
+) -> Scores:
+    logits, task = weighted_sum(_under_views(linear, scores, views), weights), linear.task
+    candidates = task.mode.rerank(scores.classes, logits)
+    candidates.logits[:] = -np.sort(-logits)  # Already centred, and over all the classes.
+    no_logits = np.empty((len(rows), 0 if len(rows) else task.targets.width), np.float32)
+    return Scores.of(candidates, no_logits, scores.known, task.corpus.fingerprints[rows])
 
 
 def _linear_members(task: Task) -> list[LinearMember]:

@@ -59,6 +59,10 @@ Precision = Annotated[
         "--precision", "P", "Answer only where this precision is supported, such as 0.95."
     ),
 ]
+Shortlist = Annotated[
+    float | None,
+    Option("--shortlist", metavar="P", help="List classes that hold the right one this often."),
+]
 PerClass = Annotated[bool, Option("--per-class", help="Promise the precision for each class.")]
 Encoder = Annotated[
     str | None,

@@ -64,7 +64,7 @@ def show(
 
 def _as_dict(model: "Model") -> dict[str, Any]:
     described, estimate = model.describe(), model.estimate
-    names = ("supported", "coverage", "more_labels")
+    names = ("supported", "coverage", "more_labels", "highest_supported")
     return {
         "skipped": model.skipped,
         "classes": len(model.classes),
@@ -98,7 +98,12 @@ def _show_promises(model: "Model") -> None:
     def outcome(promise: "Promise") -> str:
         if promise.supported:
             return f"would answer {percent(promise.coverage)} of {unit}"
-        return f"is not supported yet: label roughly {promise.more_labels:,} more rows"
+        if promise.highest_supported:
+            return f"is not supported yet: the most is {promise.highest_supported:.2f}"
+        more = promise.more_labels
+        return "is not supported yet" + (
+            f": it takes at least {more:,} more labels" if more else ""
+        )
 
     console.say("", "Answering only where it is sure:")
     for precision in _PRECISIONS:

@@ -15,7 +15,6 @@ from textkin.estimators.base import TextEstimator
 from textkin.kernels.arrays import Doubles
 from textkin.model.examples import as_targets
 from textkin.model.model import train
-from textkin.model.predictions import Predictions, probabilities
 
 
 class TextClassifier(ClassifierMixin, TextEstimator):  # type: ignore[misc]
@@ -68,18 +67,15 @@ class TextClassifier(ClassifierMixin, TextEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Always a class: the model's guess, even where it would abstain."""
-        guesses = self._predictions(X).guess
+        check_is_fitted(self)
+        guesses = self.model_.predict(X, n_jobs=self.n_jobs).guess
         return np.array(guesses, self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> Doubles:
         """Rows by `classes_`. The guess has the most: its confidence, where that allows."""
-        result = self._predictions(X)
-        places = as_targets(sorted(self.model_.classes), self.model_.classes).columns
-        return probabilities(self.model_.trained, result)[:, places]
-
-    def _predictions(self, X: Any) -> Predictions:
         check_is_fitted(self)
-        return self.model_.predict(X, n_jobs=self.n_jobs)
+        places = as_targets(sorted(self.model_.classes), self.model_.classes).columns
+        return self.model_.probabilities(X, self.n_jobs)[:, places]
 
 
 def _several_labels() -> InputError:

@@ -41,3 +41,12 @@ def taken(record: Record, rows: Offsets | Mask) -> Record:
     if isinstance(record, np.ndarray):
         return record[rows]  # type: ignore
     return type(record)(*(taken(field, rows) for field in record))  # type: ignore
+
+
+def put(record: Any, rows: Offsets | Mask, values: Any) -> None:
+    """The reverse of `taken`: write `values` over some rows of `record`."""
+    if isinstance(record, np.ndarray):
+        record[rows] = values
+        return
+    for field, new in zip(record, values, strict=True):
+        put(field, rows, new)

@@ -28,9 +28,13 @@ class Linear(NamedTuple):
     weights: Weights
     bias: Floats
     per_unit: Floats | None = None  # What each class adds for each unit of any feature.
+    blocks: Floats | None = None  # Factors for several tables that lie side by side. Never saved.
 
     def scores(self, rows: Rows) -> Floats:
         scores = multiply(rows, self.weights)
+        if self.blocks is not None:
+            by_block = scores.reshape(len(scores), len(self.blocks), len(self.bias))
+            scores = np.einsum("rbc,b->rc", by_block, self.blocks)
         scores += self.bias
         if self.per_unit is not None:
             scores += np.outer(rows.terms.row_sums(), self.per_unit)

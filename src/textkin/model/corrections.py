@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from textkin.classifiers.label_modes import Label
 from textkin.errors import InputError
-from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, Examples, label_key
+from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, PINS, Examples, label_key
 from textkin.model.ledger import Ledger
 from textkin.text.tokens import tokenize
 from textkin.text.vocabulary import chunks_of
@@ -15,8 +16,13 @@ from textkin.text.vocabulary import chunks_of
 _SPREADSHEET_CELL = 32_000  # A longer text may come back from a spreadsheet cut short.
 
 
-def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Ledger:
-    """Each `given` row is pinned, and so is every row with the same text. The last word wins.
+class Corrected(NamedTuple):
+    ledger: Ledger
+    relabelled: int  # The earlier examples that got another label.
+
+
+def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Corrected:
+    """A `given` row that is a pin also pins every row with the same text. The last word wins.
 
     A row whose id is known relabels that example, and needs no text.
     """
@@ -25,15 +31,35 @@ def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Ledger:
     texts = kept.texts_by_id() if any(given.ids) else {}
     rows = zip(given.ids, given.texts, strict=True)
     given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows]).with_text()
+    is_pin = given.has_role(*PINS)
+    kept, resampled, sample = _merge_sample(kept, given.where(~is_pin))
+    given = given.where(is_pin)
     kept_prints, given_prints = _fingerprints(kept.texts), _fingerprints(given.texts)
     pins: dict[int, Label] = dict(zip(given_prints, given.labels, strict=True))
     pinned, overruled = _pin(kept, kept_prints, pins)
     added = _new_rows(given.ids, given_prints, held={*kept.ids, *kept_prints})
     labels = [pins[given_prints[row]] for row in added]
-    ledger, new = ledger.naming(
-        replace(given.take(added), labels=labels, roles=[PINNED] * len(added))
-    )
-    return ledger.withdrawing(removed + overruled)._replace(rows=pinned + new)
+    ledger, new = ledger.naming(replace(given.take(added), labels=labels) + sample)
+    ledger = ledger.withdrawing(removed + resampled + overruled)._replace(rows=pinned + new)
+    return Corrected(ledger, len(resampled) + len(overruled))
+
+
+def _merge_sample(old: Examples, sample: Examples) -> tuple[Examples, Examples, Examples]:
+    """For rows that are not pins: the old rows, those that were relabelled by id, and the new."""
+    if not len(sample):
+        return old, sample, sample
+    places, labels, relabelled = {name: row for row, name in enumerate(old.ids)}, [*old.labels], []
+    held = set(zip(old.texts, map(label_key, old.labels), strict=True))
+    new: dict[str | int, int] = {}
+    for row, (name, text, label) in enumerate(
+        zip(sample.ids, sample.texts, sample.labels, strict=True)
+    ):
+        if name in places and label_key(label) != label_key(labels[places[name]]):
+            labels[places[name]] = label
+            relabelled.append(places[name])
+        elif name not in places and (text, label_key(label)) not in held:
+            new[name or row] = row
+    return replace(old, labels=labels), old.take(relabelled), sample.take(list(new.values()))
 
 
 def _pin(rows: Examples, prints: list[int], pins: dict[int, Label]) -> tuple[Examples, Examples]:
@@ -81,6 +107,11 @@ def in_form_of(multilabel: bool, given: Examples) -> Examples:
         return given
     if multilabel:
         return replace(given, labels=[[label] for label in given.labels])
+    if [] in given.labels:
+        raise InputError(
+            "Some rows have no tag, and this model always gives one label. Train a new model on "
+            "them, or leave them out with --empty-label skip."
+        )
     if any(len(labels) > 1 for labels in given.labels):
         raise InputError(
             "Some rows have several labels, and this model gives one. Train a new model on them."

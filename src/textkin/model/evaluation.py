@@ -37,6 +37,24 @@ class Confusion(NamedTuple):
     rows: int
 
 
+class NoTagFigures(NamedTuple):
+    rows: int  # Those that truly have no tag,
+    recall: float | None  # and the share of them that is guessed so.
+    answered: int  # Predictions of no tag,
+    answered_precision: float | None  # and the share of them that are right.
+
+
+class ShortlistFigures(NamedTuple):
+    """Over the rows that are neither empty nor of an unknown class, and those that abstain."""
+
+    rows: int
+    coverage: float | None  # The share whose shortlist holds the true class.
+    mean_length: float | None
+    abstained_rows: int
+    abstained_coverage: float | None
+    abstained_mean_length: float | None
+
+
 class Bin(NamedTuple):
     confidence: float
     accuracy: float
@@ -99,10 +117,45 @@ class Evaluation:
 
     @property
     def coverage(self) -> float:
-        return float((self._predictions.lengths > 0).mean())
+        return self.result.reason.count(None) / self.rows
+
+    @property
+    def pinned(self) -> int:
+        """The rows that a correction answered."""
+        return sum(self.result.pinned)
+
+    @cached_property
+    def no_tag(self) -> NoTagFigures | None:
+        """None unless "no tag" is true of, or guessed for, some row."""
+        true, guessed = self._truth.lengths == 0, self._guesses.lengths == 0
+        if not (true | guessed).any():
+            return None
+        given = np.array([prediction == [] for prediction in self.result.prediction])
+        rows, answered = int(true.sum()), int(given.sum())
+        recall = _share(int((true & guessed).sum()), rows)
+        return NoTagFigures(rows, recall, answered, _share(int((true & given).sum()), answered))
+
+    @cached_property
+    def shortlist(self) -> ShortlistFigures | None:
+        """None unless shortlists were asked for."""
+        if self.result.shortlist is None:
+            return None
+        rows = zip(self.examples.labels, self.result.shortlist, self.result.reason, strict=True)
+        counted = [
+            (label in classes, len(classes), reason)
+            for label, classes, reason in rows
+            if classes and label not in self.unknown_labels
+        ]
+
+        def figures(part: list[tuple[bool, int, str | None]]) -> list[Any]:
+            totals = sum(held for held, _, _ in part), sum(length for _, length, _ in part)
+            return [len(part), *(_share(total, len(part)) for total in totals)]
+
+        return ShortlistFigures(*figures(counted), *figures([row for row in counted if row[2]]))
 
     @property
     def precision(self) -> float | None:
+        """With several labels a row, of the tags given; `no_tag` has the other answers."""
         return _share(len(self._right_predictions.values), len(self._predictions.values))
 
     @property
@@ -173,9 +226,11 @@ class Evaluation:
         names = (
             "rows skipped trained_on accuracy accuracy_interval macro_f1 macro_f1_interval micro_f1"
         )
-        names += " promised coverage precision calibration_error"
+        names += " promised coverage precision pinned calibration_error"
         return {name: getattr(self, name) for name in names.split()} | {
             "drift": self.result.drift,
+            "no_tag": self.no_tag and self.no_tag._asdict(),
+            "shortlist": self.shortlist and self.shortlist._asdict(),
             "abstentions": dict(Counter(filter(None, self.result.reason))),
             "unknown_labels": [{"label": a, "rows": n} for a, n in self.unknown_labels.items()],
             "per_class": [figures._asdict() for figures in self.per_class],

@@ -41,6 +41,10 @@ class ExampleIndex(NamedTuple):
     def size(self) -> int:
         return len(self.fingerprints)
 
+    @property
+    def has_pins(self) -> bool:
+        return len(self.pins.keys) > 0
+
     def read_ids(self) -> list[str]:
         with suppress(ValueError, TypeError, RecursionError):
             ids = list(map(str, json.loads(self.ids.tobytes())))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from textkin.classifiers.label_modes import Label
+from textkin.classifiers.label_modes import NO_TAG, Label
 from textkin.data.columns.times import parse_times
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
@@ -18,9 +18,19 @@ from textkin.kernels.arrays import Mask, Offsets
 from textkin.kernels.sparse import Sparse
 
 TRAINING, CALIBRATION, PINNED = "training", "calibration", "pinned"
+SAMPLE = "sample"  # Added by an update as a random sample: like a training row, but kept safe.
+CHOSEN = "chosen"  # Picked for labelling because it was hard, and so not a fair sample.
 # Users pin the rows that a model gets wrong. If those just left the calibration, the promise
 # would rest on the easy rest. So a pin that only confirms a label is still judged.
-CONFIRMED = {TRAINING: "confirmed training", CALIBRATION: "confirmed calibration"}
+CONFIRMED = {
+    TRAINING: "confirmed training",
+    SAMPLE: "confirmed training",
+    CALIBRATION: "confirmed calibration",
+    CHOSEN: PINNED,
+}
+PINS = tuple(CONFIRMED.values())
+FAIR = (TRAINING, SAMPLE, CONFIRMED[TRAINING])  # The roles whose held-out rows calibrate.
+EMPTY_LABELS = ("no-tag", "skip")
 _ROW_ID = re.compile("row-([0-9]{1,18})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -103,6 +113,32 @@ class Examples:
     def has_role(self, *roles: str) -> Mask:
         return np.fromiter(map(set(roles).__contains__, self.roles), np.bool_, len(self))
 
+    def reading_empty(self, empty_label: str | None) -> "Examples":
+        """By default, `[]` means "no tag", and a missing label that the row is unlabelled."""
+        if empty_label is None:
+            return self
+        if empty_label not in EMPTY_LABELS:
+            raise InputError(f"empty_label cannot be {empty_label!r}. Use 'no-tag' or 'skip'.")
+        if empty_label == "skip":
+            return replace(self, labels=[None if label == [] else label for label in self.labels])
+        if None not in self.labels:
+            return self
+        return replace(self, labels=[_as_list(label) or [] for label in self.labels])
+
+    def with_roles(self, role: str, picked: Any = None) -> "Examples":
+        """`picked` may say of a row that it was drawn at "random", or was "chosen"."""
+        if picked is None:
+            return replace(self, roles=[role] * len(self))
+        drawn = TRAINING if role == TRAINING else SAMPLE
+        roles = {"random": drawn, "chosen": CHOSEN}
+        roles = {how: CONFIRMED[role] for how, role in roles.items()} if role == PINNED else roles
+        roles |= {"": role}
+        column = _as_long(self.texts, as_column(picked, "picked"), "picked")
+        hows = [str(how or "").strip().lower() for how in column]
+        if unknown := set(hows) - roles.keys():
+            raise InputError(f"picked cannot be {min(unknown)!r}. Use 'random' or 'chosen'.")
+        return replace(self, roles=[roles[how] for how in hows])
+
     def labelled(self) -> "Examples":
         return self.where([label is not None for label in self.labels])
 
@@ -141,12 +177,19 @@ class Examples:
 
 
 def as_targets(labels: Sequence[Label], classes: Sequence[Label]) -> Sparse:
-    """Rows by classes. A row may be one label, a list of them, or None."""
+    """Rows by classes. A row may be one label, a list of them, or None.
+
+    An empty list is the class NO_TAG, if that is among the classes.
+    """
     numbers = {label: number for number, label in enumerate(classes)}
     try:
         return Sparse.one_hot(np.array([numbers[label] for label in labels], "u4"), len(classes))
     except (KeyError, TypeError):
-        rows = [[numbers[one] for one in _as_list(label) or ()] for label in labels]
+        no_tag = [numbers[NO_TAG]] if NO_TAG in numbers else []
+        rows = [
+            no_tag if label == [] else [numbers[one] for one in _as_list(label) or ()]
+            for label in labels
+        ]
         return Sparse.of_lists(rows, len(classes))
 
 
@@ -168,8 +211,9 @@ def label_key(label: Label) -> tuple[str, ...]:
 
 
 def _as_list(label: Label) -> list[Label] | None:
-    labels = list(dict.fromkeys(label)) if type(label) is list else [label]
-    return labels if labels and label is not None else None
+    if label is None:
+        return None
+    return list(dict.fromkeys(label)) if type(label) is list else [label]
 
 
 def _as_long(texts: list[str], column: list[Any], name: str) -> list[Any]:

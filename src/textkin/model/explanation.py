@@ -8,11 +8,12 @@ import numpy as np
 
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.task import Batch
-from textkin.kernels.arrays import Floats
+from textkin.encoder.link import EncoderLink
 from textkin.kernels.sparse import Sparse
 from textkin.model.examples import as_targets
 from textkin.model.predictions import Predictions
 from textkin.model.trained import Trained
+from textkin.text.quotes import own_words
 from textkin.text.vocabulary import CountedTexts
 
 
@@ -47,6 +48,10 @@ class Explanation:
     words: list[Contribution]  # From most for the guess to most against it.
     other: dict[str, float]  # "prior", and where they had a say "meaning" and "neighbors".
     neighbors: list[Example]
+    shortlist: list[Label] | None = None  # If it was asked for.
+    own_words: str | None = (
+        None  # Of a reply, if they overruled its quotes. All else is about them.
+    )
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -55,16 +60,20 @@ class Explanation:
 def explain(
     trained: Trained,
     text: str,
-    embeddings: Floats | None,
+    link: EncoderLink,
     result: Predictions,
     neighbors: int,
     ids: Sequence[str],
     texts: Mapping[str, str],
 ) -> Explanation:
     """`result` is the prediction for `text`. `ids` are those of `trained.examples`."""
-    counted = trained.vocabulary.count_terms([text])
-    classifier, batch, guess = trained.classifier, Batch.of(counted, embeddings), result.guess[0]
-    guessed = as_targets([guess], trained.classes).columns.tolist()
+    own = own_words(text) if result._scores.by_own_words[0] else None
+    counted, classifier = (
+        trained.scorer.vocabulary.count_terms([own or text]),
+        trained.scorer.classifier,
+    )
+    batch, guess = Batch.of(counted, link.embed([own or text], n_jobs=1)), result.guess[0]
+    guessed = as_targets([guess], trained.all_classes).columns.tolist()
     ranked = classifier.score(batch, trained.mode).candidates.classes[0].tolist()
     # With several labels, the runner-up is the likeliest one that was not given.
     rival = next((number for number in ranked if number not in guessed), ranked[-1])
@@ -78,8 +87,8 @@ def explain(
         guess=guess,
         confidence=float(result.confidence[0]),
         reason=result.reason[0],
-        pinned=bool(trained.examples.pins.find(counted.fingerprints)[0] >= 0),
-        runner_up=None if rival in guessed else trained.classes[rival],
+        pinned=result.pinned[0],
+        runner_up=None if rival in guessed else (*trained.classes, [])[rival],
         score=sum(word.weight for word in words) + sum(parts.other.values()),
         words=words,
         other=parts.other,
@@ -88,6 +97,8 @@ def explain(
             for row, similarity in found
             if row >= 0
         ],
+        shortlist=result.shortlist and result.shortlist[0],
+        own_words=own,
     )
 
 

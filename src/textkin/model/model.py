@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,19 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from textkin.calibration.promise import Promise, check_precision
+from textkin.calibration.promise import Promise, check_share
+from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
-from textkin.kernels.arrays import Floats, taken
+from textkin.kernels.arrays import Doubles, Floats, taken
 from textkin.model import corrections, notes, renaming
 from textkin.model.evaluation import Evaluation
-from textkin.model.examples import Examples
+from textkin.model.examples import PINNED, SAMPLE, TRAINING, Examples
 from textkin.model.explanation import Explanation, explain
 from textkin.model.ledger import Ledger
-from textkin.model.predictions import Predictions, decide
+from textkin.model.options import Options
+from textkin.model.predictions import Predictions, decide, probabilities_of
 from textkin.model.recalibration import recalibrate, retrain
 from textkin.model.source import Source
 from textkin.model.storage import loading, saving
@@ -56,7 +59,7 @@ class Model:
         self.estimate: Evaluation | None = None
         """Its figures on held-out rows. It is not saved."""
         self._stamp: Stamp | None = None
-        self._promises: dict[tuple[float, bool], Promise] = {}
+        self._known_options: dict[tuple[Any, ...], Options] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """What a loaded model has read of its texts stays out of its pickle."""
@@ -83,28 +86,60 @@ class Model:
         precision: float | None = None,
         n_jobs: int | None = None,
         per_class: bool = False,
+        *,
+        shortlist: float | None = None,
+        top: int | None = None,
     ) -> Predictions:
-        """With `precision`, answer only where `promise` supports it, and abstain elsewhere."""
-        promise = None
-        if precision is not None:
-            promise = self.promise(precision, per_class)
-            if promise.shortfall:
-                warnings.warn(promise.shortfall, stacklevel=2)
-        elif per_class:
-            raise InputError("A promise for each class needs a precision. Give one, such as 0.95.")
-        scores = self.trained.score(as_texts(texts), self._encoder, n_jobs)
-        return decide(self.trained, scores, promise)
+        """With `precision`, answer only where `promise` supports it, and abstain elsewhere.
+
+        `shortlist` adds the fewest classes that hold the right one for that share of rows, and
+        `top` that many of the likeliest classes, with their probabilities.
+        """
+        options = self._options(precision, per_class, shortlist, top)
+        for shortfall in options.shortfalls:
+            warnings.warn(shortfall, stacklevel=2)
+        scorer, texts = self.trained.scorer, as_texts(texts)
+        return options.apply(scorer.score(texts, self._encoder, n_jobs, options.need_all_logits))
+
+    def probabilities(self, texts: Any, n_jobs: int | None = None) -> Doubles:
+        """Rows by `classes`. With one label a text, each row adds up to 1."""
+        scores = self.trained.scorer.score(as_texts(texts), self._encoder, n_jobs, all_logits=True)
+        return probabilities_of(decide(self.trained, scores)).astype(np.float64)
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:
         """What can be answered so that, with 95% confidence, `precision` of it is right."""
-        check_precision(precision)
-        key, known = (float(precision), bool(per_class)), self._promises
-        promise = known.get(key) or self.trained.calibration.promise(
-            key[0], len(self.trained.classes), key[1]
-        )
-        if len(known) < 100:  # A server's callers may ask for any number of precisions.
-            known[key] = promise
+        check_share(precision, "precision")
+        promise = self._options(precision, per_class).promise
+        assert promise is not None
         return promise
+
+    def shortlist_rule(
+        self, shortlist: float, precision: float | None = None, per_class: bool = False
+    ) -> ShortlistRule:
+        """The thresholds behind shortlists, and in `shortfall` what the data cannot support."""
+        check_share(shortlist, "shortlist")
+        rule = self._options(precision, per_class, shortlist).shortlists
+        assert rule is not None
+        return rule
+
+    def shortfalls(
+        self,
+        precision: float | None = None,
+        per_class: bool = False,
+        shortlist: float | None = None,
+    ) -> list[str]:
+        """What `predict` would warn of with these options. It refuses those that it would."""
+        return list(self._options(precision, per_class, shortlist).shortfalls)
+
+    def estimate_at(
+        self, precision: float | None = None, shortlist: float | None = None
+    ) -> Evaluation | None:
+        """`estimate`, with these options. Their thresholds were chosen on the same rows."""
+        if self.estimate is None:
+            return None
+        options = self._options(precision, False, shortlist)
+        result = options.apply(self.estimate.result._scores, pins=False)
+        return replace(self.estimate, result=result, promised=precision)
 
     def evaluate(
         self,
@@ -114,13 +149,16 @@ class Model:
         n_jobs: int | None = None,
         per_class: bool = False,
         ids: Any = None,
+        *,
+        shortlist: float | None = None,
+        empty_label: str | None = None,
     ) -> Evaluation:
         """Rows with no label are skipped. A label that the model does not know counts as wrong."""
-        given = Examples.given(texts, labels, ids)
+        given = self._reading_empty(Examples.given(texts, labels, ids), empty_label)
         rows = corrections.in_form_of(self.trained.multilabel, given.labelled())
         if not len(rows):
             raise InputError("No row has a label. Give labelled rows to evaluate on.")
-        result = self.predict(rows.texts, precision, n_jobs, per_class)
+        result = self.predict(rows.texts, precision, n_jobs, per_class, shortlist=shortlist)
         taught = int(np.isin(result._scores.fingerprints, self.trained.examples.fingerprints).sum())
         skipped = len(given) - len(rows)
         return Evaluation(rows, result, self.trained.classes, precision, skipped, taught)
@@ -132,23 +170,30 @@ class Model:
         neighbors: int = 5,
         per_class: bool = False,
         example_texts: bool = True,
+        *,
+        shortlist: float | None = None,
     ) -> Explanation:
         """The decision on one text, the words for and against it, and the nearest examples."""
         if not isinstance(text, str):
             raise InputError(f"explain takes one text, not a {type(text).__name__}. Pass a string.")
-        result = self.predict([text], precision, per_class=per_class)
+        result = self.predict([text], precision, per_class=per_class, shortlist=shortlist)
         texts = self._texts_by_id if example_texts else {}
-        embeddings = self._encoder.embed([text], n_jobs=1)
-        return explain(self.trained, text, embeddings, result, neighbors, self._ids, texts)
+        return explain(self.trained, text, self._encoder, result, neighbors, self._ids, texts)
 
     def calibrate(
-        self, texts: Any, labels: Any, n_jobs: int | None = None, ids: Any = None
+        self,
+        texts: Any,
+        labels: Any,
+        n_jobs: int | None = None,
+        ids: Any = None,
+        *,
+        empty_label: str | None = None,
     ) -> "Model":
         """A model whose promise rests on these freshly labelled rows. Its guesses are the same.
 
         A label that the model does not know marks an off-topic row.
         """
-        given = Examples.additions(texts, labels, ids)
+        given = self._reading_empty(Examples.additions(texts, labels, ids), empty_label)
         fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
         trained, used = recalibrate(self.trained, self._encoder, fresh, n_jobs)
         examples: loading.Held
@@ -169,27 +214,37 @@ class Model:
         ids: Any = None,
         remove: Iterable[Any] = (),
         n_jobs: int | None = None,
+        *,
+        sample: bool = False,
         rename: Mapping[Label, Label] | None = None,
+        picked: Any = None,
+        empty_label: str | None = None,
     ) -> "Model":
         """A model trained again with rows added, relabelled and removed (by id).
 
-        Each given text is pinned: it gets its label from now on. `rename` maps classes to new
-        names, and merges those that end up with the same one.
+        Each given text is pinned: it gets its label from now on. With `sample`, the rows are a
+        random sample instead, and are taught and held out as training rows are. `rename` maps
+        classes to new names, and merges those that end up with the same one.
         """
         given = Examples.additions(
             () if texts is None else texts, () if labels is None else labels, ids
         )
+        given = self._reading_empty(given, empty_label)
+        given = given.with_roles(SAMPLE if sample else PINNED, picked)
         removed = as_column([remove] if isinstance(remove, str | int) else remove, "remove")
         old, newer = loading.read_ledger(self._examples)
         settings, source = newer or Recipe(self.trained.settings, self.trained.source)
         renames = renaming.as_renames(rename)
         renamed, given = renaming.rename(old, given, renames)
-        ledger = corrections.correct(renamed, given.labelled(), map(str, removed))
+        ledger, relabelled = corrections.correct(renamed, given.labelled(), map(str, removed))
         link = self._encoder_for_update(settings, None if newer else old.rows)
         model = _model_of(retrain(ledger.rows, settings, source, link, n_jobs), ledger, link)
         model.skipped = corrections.unusable(given, old.rows)
-        rebuilt, pinned = newer is not None, len(given) > model.skipped
-        model.notes += notes.on_update(self.trained, model.trained, rebuilt, pinned, renames)
+        rebuilt = newer is not None
+        pinned = len(given) > model.skipped and not sample and picked is None
+        model.notes += notes.on_update(
+            self.trained, model.trained, rebuilt, pinned, renames, relabelled
+        )
         return model
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -233,6 +288,27 @@ class Model:
         """The rows behind this model. A loaded model has those that its file held at loading."""
         return loading.own_ledger(self._examples).rows
 
+    def _options(
+        self,
+        precision: float | None,
+        per_class: bool,
+        shortlist: float | None = None,
+        top: int | None = None,
+    ) -> Options:
+        asked = precision, per_class, shortlist, top
+        key = (*asked, *map(type, asked))
+        try:
+            return self._known_options[key]
+        except (KeyError, TypeError):
+            options = Options.of(self.trained, *asked)
+        if len(self._known_options) < 100:  # A server's callers may ask for any number of them.
+            self._known_options[key] = options
+        return options
+
+    def _reading_empty(self, given: Examples, empty_label: str | None) -> Examples:
+        remembered = self.trained.source.empty_label
+        return given.reading_empty(empty_label or remembered)
+
     def _encoder_for_update(self, settings: Settings, own: Examples | None) -> EncoderLink:
         """One that need not embed the model's `own` examples again."""
         if settings.encoder != self.trained.settings.encoder:
@@ -269,6 +345,8 @@ def train(
     ids: Any = None,
     groups: Any = None,
     times: Any = None,
+    picked: Any = None,
+    empty_label: str | None = None,
     source: Source | None = None,
     n_jobs: int | None = None,
 ) -> Model:
@@ -293,11 +371,14 @@ def train(
         sublinear,
         encoder.name if isinstance(encoder, EncoderLink) else encoder,
     )
-    given = Examples.given(texts, labels, ids, groups, times)
+    source = source or Source()
+    source = source._replace(empty_label=empty_label or source.empty_label)
+    given = Examples.given(texts, labels, ids, groups, times).reading_empty(empty_label)
+    given = given.with_roles(TRAINING, picked)
     examples = given.labelled().with_text()
     link = encoder if isinstance(encoder, EncoderLink) else EncoderLink(settings.encoder)
     ledger = Ledger(examples, numbered=ids is None, last_number=len(given))
-    model = _model_of(fit(examples, settings, source or Source(), link, n_jobs), ledger, link)
+    model = _model_of(fit(examples, settings, source, link, n_jobs), ledger, link)
     model.skipped = len(given) - len(examples)
     return model
 

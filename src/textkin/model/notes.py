@@ -10,6 +10,9 @@ from textkin.model.training import Training
 
 def on_training(training: Training) -> list[str]:
     notes = []
+    if training.trained.mode.has_no_tag:
+        untagged = training.examples.labels.count([])
+        notes.append(f'Rows with no tag: {untagged:,}. They teach "no tag", which is given as [].')
     if training.unjudged:
         notes.append(
             f"Too few of their rows could be held out, so these classes cannot be evaluated: "
@@ -28,7 +31,12 @@ def on_calibration(trained: Trained, used: Examples) -> list[str]:
 
 
 def on_update(
-    old: Trained, new: Trained, rebuilt: bool, pinned: bool, renames: Mapping[Label, Label]
+    old: Trained,
+    new: Trained,
+    rebuilt: bool,
+    pinned: bool,
+    renames: Mapping[Label, Label],
+    relabelled: int,
 ) -> list[str]:
     notes = ["An earlier save was cut short, so the model was rebuilt from its examples."] * rebuilt
     former_names: dict[Label, list[Label]] = {}
@@ -41,11 +49,13 @@ def on_update(
             notes.append(f"Renamed {former[0]!r} to {name!r}.")
     if added := [label for label in new.classes if label not in former_names]:
         notes.append(f"New classes: {some(added)}.")
+    if relabelled:
+        notes.append(f"Relabelled {relabelled:,} earlier example{'s' * (relabelled > 1)}.")
     if pinned:
         notes.append(
             "New and relabelled rows are pinned: their labels are trusted, and they do not "
-            "calibrate. To have more rows support the promise, add them to the training data, "
-            "or use calibrate."
+            "calibrate. If they are a random sample, add --sample, and they will support the "
+            "promise too."
         )
     if new.calibration.fresh:
         return [*notes, "The promise was recomputed on the rows of the last calibration."]

@@ -1,17 +1,18 @@
 """The result of `predict`: labels, confidence, and why a row has no answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from textkin.calibration.drift import Drift, Reference
+from textkin.calibration.drift import Drift
+from textkin.calibration.probabilities import class_probabilities
 from textkin.calibration.promise import Promise
+from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.label_modes import Label
-from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Doubles, Ints
-from textkin.model.examples import as_targets
+from textkin.classifiers.scores import Scores, pick
+from textkin.kernels.arrays import Doubles, Floats, Ints
 from textkin.model.trained import Trained
 
 EMPTY = "empty"
@@ -28,15 +29,22 @@ class Predictions:
     """One item for each text. With several labels a text, each guess is a list."""
 
     guess: list[Label]
-    """The likeliest label; the commonest class, given no evidence."""
+    """The likeliest label; given no evidence, the commonest class, or no tag."""
     prediction: list[Label | None]
     """The guess, or None where the model abstains."""
     confidence: Doubles
     """The calibrated probability that the guess is right; 0 for a text with no evidence."""
     reason: list[str | None]
     """Why the model abstained, else None."""
+    pinned: list[bool]
+    """Whether a correction gave the answer."""
     _scores: Scores = field(repr=False)
-    _reference: Reference = field(repr=False)
+    _trained: Trained = field(repr=False)
+    shortlist: list[list[Label]] | None = None
+    """If asked for: the classes that hold the right one as often as promised, likeliest first."""
+    top: list[list[tuple[Label, float]]] | None = None
+    """If asked for: the likeliest classes, each with its probability."""
+    _top_count: int = field(default=0, repr=False)
 
     def __len__(self) -> int:
         return len(self.guess)
@@ -49,16 +57,24 @@ class Predictions:
     @cached_property
     def drift_evidence(self) -> Drift:
         scores, said = self._scores, self._scores.fingerprints != 0
-        return self._reference.compare(scores.confidence[said], scores.known.measures[said])
+        return self._trained.reference.compare(scores.confidence[said], scores.known.measures[said])
 
     def columns(self) -> dict[str, Sequence[Label]]:
-        """The four columns, ready for a data frame."""
-        return {
+        """Ready for a data frame: four columns, and those that the model and the options add."""
+        columns: dict[str, Sequence[Label]] = {
             "prediction": self.prediction,
             "guess": self.guess,
             "confidence": self.confidence.tolist(),
             "reason": self.reason,
         }
+        if self._trained.examples.has_pins:
+            columns["pinned"] = self.pinned
+        if self.shortlist is not None:
+            columns["shortlist"] = self.shortlist
+        for place in range(self._top_count):
+            columns[f"label_{place + 1}"] = [row[place][0] for row in self.top or ()]
+            columns[f"probability_{place + 1}"] = [row[place][1] for row in self.top or ()]
+        return columns
 
 
 def decide(
@@ -73,32 +89,45 @@ def decide(
     reason: list[str | None] = [None] * len(guess)
     if not answered.all():
         rows = np.flatnonzero(~answered)
-        codes = _reason_codes(scores, promise, trained.confidence.far)[rows]
+        codes = _reason_codes(scores, promise, trained.scorer.confidence.far)[rows]
         for row, code in zip(rows.tolist(), codes.tolist(), strict=True):
             prediction[row], reason[row] = None, REASONS[code]
-    confidence = scores.confidence.astype(np.float64)
-    result = Predictions(guess, prediction, confidence, reason, scores, trained.reference)
-    if pins and len(trained.examples.pins.keys):
-        _apply_pins(trained, trained.examples.pins.find(scores.fingerprints), result)
+    confidence, pinned = scores.confidence.astype(np.float64), [False] * len(guess)
+    result = Predictions(guess, prediction, confidence, reason, pinned, scores, trained)
+    if pins and trained.examples.has_pins:
+        _apply_pins(result)
     return result
 
 
-def probabilities(trained: Trained, result: Predictions) -> Doubles:
-    """Rows by classes, with one label a row. Each row adds up to 1, and its guess has the most.
+def probabilities_of(result: Predictions) -> Floats:
+    """Rows by the user's classes, for a result whose scores have kept `all_logits`."""
+    trained, rows = result._trained, np.flatnonzero(result.pinned)
+    probabilities = class_probabilities(result._scores, trained.mode)
+    pins = trained.examples.pins.find(result._scores.fingerprints[rows])
+    probabilities[rows] = trained.examples.pinned_targets.take(pins).to_dense()
+    return probabilities[:, : len(trained.classes)]
 
-    The guess has its confidence where that allows; the other classes share the rest.
-    """
-    candidates, rows = result._scores.candidates, np.arange(len(result))
-    guesses = as_targets(result.guess, trained.classes).columns
-    others = np.full((len(result), len(trained.classes)), 1e-6)
-    others[rows[:, None], candidates.classes] += candidates.probabilities
-    others[rows, guesses] = 0
-    others /= others.sum(axis=1, keepdims=True)
-    rival = others.max(axis=1)
-    own = np.maximum(result.confidence, rival / (1 + rival) + 1e-9)
-    shares: Doubles = others * (1 - own)[:, None]
-    shares[rows, guesses] = own
-    return shares
+
+def with_alternatives(result: Predictions, top: int, rule: ShortlistRule | None) -> Predictions:
+    """`result` with its `top` classes, and with shortlists if there is a rule for them."""
+    probabilities, names = probabilities_of(result), result._trained.classes
+    top, lengths = min(top, len(names)), np.zeros(len(result), np.int32)
+    if rule:
+        is_answered = np.array([reason is None for reason in result.reason], np.bool_)
+        lengths = rule.lengths(probabilities, is_answered)
+        lengths[result.pinned], lengths[result._scores.fingerprints == 0] = 1, 0
+    ranked = np.argsort(-probabilities, axis=1, kind="stable")
+    if rule:
+        rows = zip(ranked, lengths.tolist(), strict=True)
+        lists = [[names[number] for number in row[:length].tolist()] for row, length in rows]
+        result = replace(result, shortlist=lists)
+    if top:
+        best = zip(
+            ranked[:, :top].tolist(), pick(probabilities, ranked[:, :top]).tolist(), strict=True
+        )
+        pairs = [[(names[n], p) for n, p in zip(*row, strict=True)] for row in best]
+        result = replace(result, top=pairs, _top_count=top)
+    return result
 
 
 def _reason_codes(scores: Scores, promise: Promise | None, far: float) -> Ints:
@@ -113,8 +142,10 @@ def _reason_codes(scores: Scores, promise: Promise | None, far: float) -> Ints:
     return codes
 
 
-def _apply_pins(trained: Trained, pins: Ints, result: Predictions) -> None:
+def _apply_pins(result: Predictions) -> None:
+    trained = result._trained
+    pins = trained.examples.pins.find(result._scores.fingerprints)
     for row in np.flatnonzero(pins >= 0).tolist():
         labels = trained.examples.pinned_targets.row(pins[row]).tolist()
         result.guess[row], result.prediction[row] = map(trained.label_of, [labels, labels])
-        result.confidence[row], result.reason[row] = 1.0, None
+        result.confidence[row], result.reason[row], result.pinned[row] = 1.0, None, True

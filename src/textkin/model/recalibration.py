@@ -4,6 +4,7 @@ import numpy as np
 
 from textkin.calibration.drift import Reference
 from textkin.calibration.promise import Calibration
+from textkin.calibration.shortlists import ShortlistCalibration
 from textkin.classifiers.duplicates import first_of_each
 from textkin.classifiers.settings import Settings
 from textkin.encoder.link import EncoderLink
@@ -19,7 +20,9 @@ def recalibrate(
     trained: Trained, link: EncoderLink, fresh: Examples, n_jobs: int | None
 ) -> tuple[Trained, Examples]:
     """Also returns the rows that counted: neither repeats, nor texts that the model was taught."""
-    scores = trained.score(fresh.texts, link, n_jobs)
+    scorer, mode = trained.scorer, trained.mode
+    unscaled = scorer.confidence._replace(slope=1.0, shift=0.0)
+    scores = scorer._replace(confidence=unscaled).score(fresh.texts, link, n_jobs, all_logits=True)
     unseen = ~np.isin(scores.fingerprints, trained.examples.fingerprints)
     rows = np.flatnonzero(unseen & first_of_each(scores.fingerprints))
     if not len(rows):
@@ -28,14 +31,15 @@ def recalibrate(
             "Calibrate on labelled rows that it was not trained on."
         )
     fresh, scores = fresh.take(rows.tolist()), taken(scores, rows)
-    truth = as_targets(fresh.labels, [*trained.classes, *fresh.unknown_labels(trained.classes)])
-    right, evidence = scores.is_right(truth), scores.known.evidence
-    confidence = trained.confidence.rescaled(scores.confidence[evidence], right[evidence])
-    scores, every_row = confidence.apply(scores, trained.mode), np.ones(len(rows), np.bool_)
+    unknown = fresh.unknown_labels(trained.classes)
+    truth = as_targets(fresh.labels, [*trained.all_classes, *unknown])
+    confidence = unscaled.rescaled_to(scores, scores.is_right(truth))
+    rescaled, every_row = confidence.rescale(scores), np.ones(len(rows), np.bool_)
     renewed = trained._replace(
-        confidence=confidence,
-        calibration=Calibration.of_scores(scores, trained.mode, truth, every_row, fresh=True),
-        reference=Reference.of(scores.confidence, scores.known.measures),
+        scorer=scorer._replace(confidence=confidence),
+        calibration=Calibration.of_fresh(scores, rescaled, mode, truth),
+        shortlists=ShortlistCalibration.of(rescaled, mode, truth, every_row),
+        reference=Reference.of(rescaled.confidence, scores.known.measures),
     )
     return renewed, fresh
 
@@ -52,11 +56,17 @@ def retrain(
     if confirmed.any():  # Only a model that was not taught them can show which would be missed.
         blind = fit(rows.where(~calibrating & ~confirmed), settings, source, link, n_jobs)
         judged, _ = recalibrate(blind.trained, link, rows.where(calibrating | confirmed), n_jobs)
-        numbers = as_targets(judged.classes, trained.classes).columns.astype(np.int32)
-        trained = trained._replace(
-            confidence=trained.confidence._replace(
-                slope=judged.confidence.slope, shift=judged.confidence.shift
-            ),
-            calibration=judged.calibration._replace(classes=numbers[judged.calibration.classes]),
-        )
+        trained = _with_calibration_of(judged, trained)
     return training._replace(trained=trained)
+
+
+def _with_calibration_of(judged: Trained, trained: Trained) -> Trained:
+    numbers = as_targets(judged.all_classes, trained.all_classes).columns.astype(np.int32)
+    scaling, outcomes = judged.scorer.confidence, judged.calibration.outcomes
+    confidence = trained.scorer.confidence._replace(slope=scaling.slope, shift=scaling.shift)
+    outcomes, shortlists = outcomes._replace(classes=numbers[outcomes.classes]), judged.shortlists
+    return trained._replace(
+        scorer=trained.scorer._replace(confidence=confidence),
+        calibration=judged.calibration._replace(outcomes=outcomes),
+        shortlists=shortlists and shortlists._replace(guesses=numbers[shortlists.guesses]),
+    )

@@ -1,71 +1,65 @@
-"""Everything that a model file holds, and the one path from texts to scores."""
+"""Everything that a model file holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from typing import NamedTuple
-
-import numpy as np
 
 from textkin.archive import Archive
 from textkin.calibration.confidence import ConfidenceModel
 from textkin.calibration.drift import Reference
 from textkin.calibration.promise import Calibration
+from textkin.calibration.replies import ReplyRule
+from textkin.calibration.shortlists import ShortlistCalibration
+from textkin.calibration.topicality import Topicality
 from textkin.classifiers.base import Classifier
 from textkin.classifiers.ensemble import Ensemble
-from textkin.classifiers.label_modes import Label, LabelMode
-from textkin.classifiers.scores import Scores
+from textkin.classifiers.label_modes import NO_TAG, Label, LabelMode
 from textkin.classifiers.settings import Settings
 from textkin.classifiers.single import SingleMethod
-from textkin.classifiers.task import Batch
 from textkin.encoder.link import EncoderLink
-from textkin.kernels.arrays import Floats, concatenated
-from textkin.kernels.threads import run_tasks
+from textkin.kernels.arrays import Floats
 from textkin.model.example_index import ExampleIndex
+from textkin.model.scorer import Scorer
 from textkin.model.source import Source
-from textkin.text.vocabulary import Vocabulary, chunks_of
+from textkin.text.vocabulary import Vocabulary
 
 
 class Trained(NamedTuple):
     settings: Settings
     source: Source
-    classes: tuple[Label, ...]  # The commonest first.
-    mode: LabelMode
-    vocabulary: Vocabulary
+    classes: tuple[Label, ...]  # The user's, the commonest first.
     encoder_identity: str | None
-    classifier: Classifier
-    confidence: ConfidenceModel
-    calibration: Calibration
-    reference: Reference
+    scorer: Scorer
     examples: ExampleIndex
+    calibration: Calibration
+    shortlists: ShortlistCalibration | None  # Not with several labels a text, nor from format 1.
+    reference: Reference
+
+    @property
+    def mode(self) -> LabelMode:
+        return self.scorer.mode
 
     @property
     def multilabel(self) -> bool:
         return self.mode.one_vs_rest
 
-    def score(self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None) -> Scores:
-        chunks = chunks_of(texts, n_jobs, row_cost=len(self.classes) // 8)
-        embeddings = link.embed(texts, n_jobs)
-        if len(chunks) == 1 and n_jobs in (None, 1):
-            return self._score_chunk(texts, embeddings)
-        ends = np.cumsum([len(chunk) for chunk in chunks])[:-1]
-        parts = [None] * len(chunks) if embeddings is None else np.split(embeddings, ends)
-        pairs = zip(chunks, parts, strict=True)
-        return concatenated(run_tasks(lambda pair: self._score_chunk(*pair), pairs, n_jobs))
-
-    def score_batch(self, batch: Batch) -> Scores:
-        return self.confidence.apply(self.classifier.score(batch, self.mode), self.mode)
+    @property
+    def all_classes(self) -> tuple[Label, ...]:
+        """By class number: the user's, and then NO_TAG if it was taught."""
+        return (*self.classes, NO_TAG) if self.mode.has_no_tag else self.classes
 
     def label_of(self, classes: Iterable[int]) -> Label:
         """A row's label, or its list of labels, as the user gave them."""
-        return self.mode.as_label([self.classes[number] for number in classes])
+        names = self.classes
+        return self.mode.as_label([names[number] for number in classes if number < len(names)])
 
     def embeddings_by_id(self) -> dict[str, Floats]:
-        if (index := self.classifier.embeddings) is None:
+        if (index := self.scorer.classifier.embeddings) is None:
             return {}
         return dict(zip(self.examples.read_ids(), index.postings.to_dense().T, strict=True))
 
     def link_encoder(self, moved_to: str | PathLike[str] | None = None) -> EncoderLink:
-        index = self.classifier.embeddings
+        index = self.scorer.classifier.embeddings
         width = index.postings.height if index else 0
         link = EncoderLink(self.settings.encoder, self.encoder_identity, width)
         return link if moved_to is None else link.moved_to(moved_to)
@@ -73,46 +67,65 @@ class Trained(NamedTuple):
     def save(self, archive: Archive) -> None:
         archive.put(training=self.settings.as_json(), source=self.source.as_json())
         archive.put(classes=list(self.classes), encoder=self.encoder_identity)
-        self.mode.save(archive.section("labels"))
-        self.vocabulary.save(archive.section("vocabulary"))
-        self.classifier.save(archive.section("classifier"))
-        self.confidence.save(archive.section("confidence"))
-        self.calibration.save(archive.section("calibration"))
-        self.reference.save(archive.section("drift"))
-        self.examples.save(archive.section("examples"))
+        scorer = self.scorer
+        for name, part in (
+            ("labels", scorer.mode),
+            ("vocabulary", scorer.vocabulary),
+            ("classifier", scorer.classifier),
+            ("topicality", scorer.topicality),
+            ("confidence", scorer.confidence),
+            ("replies", scorer.replies),
+            ("examples", self.examples),
+            ("calibration", self.calibration),
+            ("shortlists", self.shortlists),
+            ("drift", self.reference),
+        ):
+            if part is not None:
+                part.save(archive.section(name))
 
     @classmethod
     def load(cls, archive: Archive) -> "Trained":
         settings = Settings.from_json(archive.setting("training", dict))
         classes = tuple(archive.setting("classes", list))
         archive.require("classes", {str, int, float, bool}.issuperset(map(type, classes)))
-        archive.require("classes", len(set(classes)) == len(classes) >= 2)
         mode = LabelMode.load(archive.section("labels"), len(classes))
-        vocabulary = Vocabulary.load(archive.section("vocabulary"), settings.text)
-        examples = ExampleIndex.load(archive.section("examples"), len(classes))
+        count = len(classes) + mode.has_no_tag
+        archive.require("classes", len(set(classes)) == len(classes) and count >= 2)
+        examples = ExampleIndex.load(archive.section("examples"), count)
         archive.require("examples", mode.allows(examples.targets))
         archive.require("examples", mode.allows(examples.pinned_targets))
-        section = archive.section("classifier")
-        classifier: Classifier
-        if settings.is_ensemble:
-            classifier = Ensemble.load(section, vocabulary, examples.targets)
-        else:
-            archive.require("labels", not mode.one_vs_rest)
-            classifier = SingleMethod.load(section, settings, vocabulary, examples.targets)
-        archive.require("encoder", bool(settings.encoder) == bool(classifier.embeddings))
+        shortlists = archive.optional_section("shortlists")
         return cls(
             settings,
             Source.from_json(archive.setting("source", dict)),
             classes,
-            mode,
-            vocabulary,
             archive.setting("encoder", str) if settings.encoder else None,
-            classifier,
-            ConfidenceModel.load(archive.section("confidence")),
-            Calibration.load(archive.section("calibration"), len(classes)),
-            Reference.load(archive.section("drift")),
+            _load_scorer(archive, settings, mode, examples),
             examples,
+            Calibration.load(archive.section("calibration"), count),
+            ShortlistCalibration.load(shortlists, count) if shortlists else None,
+            Reference.load(archive.section("drift")),
         )
 
-    def _score_chunk(self, texts: Sequence[str], embeddings: Floats | None) -> Scores:
-        return self.score_batch(Batch.of(self.vocabulary.count_terms(texts), embeddings))
+
+def _load_scorer(
+    archive: Archive, settings: Settings, mode: LabelMode, examples: ExampleIndex
+) -> Scorer:
+    vocabulary = Vocabulary.load(archive.section("vocabulary"), settings.text)
+    section = archive.section("classifier")
+    classifier: Classifier
+    if settings.is_ensemble:
+        classifier = Ensemble.load(section, vocabulary, examples.targets)
+    else:
+        archive.require("labels", not mode.one_vs_rest)
+        classifier = SingleMethod.load(section, settings, vocabulary, examples.targets)
+    archive.require("encoder", bool(settings.encoder) == bool(classifier.embeddings))
+    topicality, replies = map(archive.optional_section, ("topicality", "replies"))
+    return Scorer(
+        vocabulary,
+        mode,
+        classifier,
+        Topicality.load(topicality, vocabulary) if topicality else None,
+        ConfidenceModel.load(archive.section("confidence")),
+        ReplyRule.load(replies) if replies else None,
+    )

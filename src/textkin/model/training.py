@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin import progress
-from textkin.calibration.confidence import ConfidenceModel, CoverageGate
 from textkin.calibration.drift import Reference
 from textkin.calibration.promise import Calibration
+from textkin.calibration.shortlists import ShortlistCalibration
 from textkin.classifiers.duplicates import DuplicateGroups, find_duplicates, first_of_each
-from textkin.classifiers.folds import plan_folds
-from textkin.classifiers.label_modes import Label, OneLabel, SeveralLabels
+from textkin.classifiers.folds import Plan, plan_folds
+from textkin.classifiers.label_modes import NO_TAG, Label, OneLabel, SeveralLabels
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.settings import Settings, parse_method
 from textkin.classifiers.single import indexed_rows, train_single
@@ -20,9 +20,11 @@ from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
 from textkin.kernels.arrays import Floats, Mask, Offsets
+from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_both
 from textkin.model.example_index import ExampleIndex
-from textkin.model.examples import CONFIRMED, TRAINING, Examples, as_targets
+from textkin.model.examples import FAIR, PINS, Examples, as_targets
+from textkin.model.held_out import Counted, fit_scorer
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
@@ -40,7 +42,7 @@ class Training(NamedTuple):
     examples: Examples
     held_out: Offsets
     scores: Scores  # Of the held-out rows, each from a model that had not seen it.
-    counted: Mask  # One row of each near-duplicate group, if its fold was taught its class.
+    counted: Mask  # Those that the estimate rests on.
     duplicates: DuplicateGroups
     left_empty: int  # Rows that have none of the terms that the model uses.
     unjudged: list[Label]  # Classes too small to be both taught and held out.
@@ -59,8 +61,7 @@ def fit(
     task, classes, order = _make_task(examples, settings, link, n_jobs)
     corpus, targets = task.corpus, task.targets
 
-    sizes = targets.column_sizes()[task.first_labels]
-    pinned, confirmed = ~examples.has_role(TRAINING), examples.has_role(CONFIRMED[TRAINING])
+    sizes, pinned = targets.column_sizes()[task.first_labels], examples.has_role(*PINS)
     indexed = indexed_rows(parse_method(settings.method), order)
     duplicates, index = run_both(
         lambda: find_duplicates(
@@ -72,40 +73,52 @@ def fit(
     groups = examples.groups if any(examples.groups) else None
     dated = examples.times.count(None) < len(examples)
     times = np.array(examples.times, np.float64) if dated else None
-    plan = plan_folds(order, task, duplicates, pinned & ~confirmed, groups, times, every_row=audit)
-    truth, once = targets.take(plan.held_out), first_of_each(duplicates.near[plan.held_out])
-    counted = once & plan.class_was_seen(targets)
+    fair = _fair_rows(examples, duplicates)
+    plan = plan_folds(order, task, duplicates, fair, groups, times, every_row=audit)
+    counted = _count_held_out(plan, targets, duplicates, fair)
 
     train_classifier = train_ensemble if settings.is_ensemble else train_single
-    classifier, scores = train_classifier(task, plan, counted, n_jobs)
+    fitted = train_classifier(task, plan, counted.tuning, n_jobs)
+    scorer, scores = fit_scorer(task, plan, fitted, counted, examples.texts, link, n_jobs)
 
-    mode = task.mode.tuned(scores.candidates, truth, targets.column_sizes())
-    confidence = ConfidenceModel.fit(scores, mode, truth, counted)
-    if task.embeddings:  # To an encoder, new words are not strange.
-        confidence = confidence._replace(gate=CoverageGate(low=0.0))
-    scores = confidence.apply(scores, mode)
-    coverage = scores.known.measures[once]
+    truth, known = targets.take(plan.held_out), fitted.final.known
+    coverage = scores.known.measures[counted.promise]
     if groups is None and times is None:
-        coverage = _coverage_by_the_rest(task, classifier.known, order, duplicates)
+        coverage = _coverage_by_the_rest(task, known, order, duplicates)
     trained = Trained(
         settings,
         source,
         tuple(classes),
-        mode,
-        corpus.vocabulary,
         link.identity,
-        classifier,
-        confidence,
-        Calibration.of_scores(scores, mode, truth, once, fresh=False),
-        Reference.of(scores.confidence[once], coverage),
+        scorer,
         index,
+        Calibration.of_held_out(scores, scorer.mode, truth, counted.promise),
+        ShortlistCalibration.of(scores, scorer.mode, truth, counted.estimate),
+        Reference.of(scores.confidence[counted.promise], coverage),
     )
-    judged = truth.take(np.flatnonzero(counted)).column_sizes()
+    judged = truth.take(np.flatnonzero(counted.tuning)).column_sizes()[: len(classes)]
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
-    left_empty = _count_left_empty(task, classifier.known)
+    left_empty = _count_left_empty(task, known)
     return Training(
-        trained, examples, plan.held_out, scores, counted, duplicates, left_empty, unjudged
+        trained, examples, plan.held_out, scores, counted.estimate, duplicates, left_empty, unjudged
     )
+
+
+def _fair_rows(examples: Examples, duplicates: DuplicateGroups) -> Mask:
+    """Those that may calibrate. A correction's near-duplicates would be judged on its label."""
+    fair = examples.has_role(*FAIR)
+    corrected = duplicates.near[examples.has_role(*PINS) & ~fair]
+    return fair & ~np.isin(duplicates.near, corrected)
+
+
+def _count_held_out(
+    plan: Plan, targets: Sparse, duplicates: DuplicateGroups, fair: Mask
+) -> Counted:
+    groups, fair = duplicates.near[plan.held_out], fair[plan.held_out]
+    fair_first = np.argsort(~fair, kind="stable")
+    once = np.empty_like(fair)
+    once[fair_first] = first_of_each(groups[fair_first])
+    return Counted(once & plan.class_was_seen(targets), once & fair)
 
 
 def _check_trainable(examples: Examples, settings: Settings, source: Source) -> None:
@@ -114,6 +127,8 @@ def _check_trainable(examples: Examples, settings: Settings, source: Source) -> 
         raise InputError("No row has both a text and a label. Give at least two that do.")
     examples.check_ids()
     first: Label = examples.labels[0]
+    if not any(label != [] for label in examples.labels):
+        raise InputError(f"{column} has no tag in any row. Add rows that have one.")
     if all(label == first for label in examples.labels) and not (examples.multilabel and first[1:]):
         raise InputError(f"{column} has only one class, {first!r}. Add rows of a second one.")
     if examples.multilabel and not settings.is_ensemble:
@@ -134,9 +149,11 @@ def _make_task(
     progress.report("Training")
     order = np.argsort(corpus.fingerprints, kind="stable")
     classes = examples.classes(order)
-    mode = SeveralLabels() if examples.multilabel else OneLabel()
+    has_no_tag = examples.multilabel and [] in examples.labels
+    mode = SeveralLabels(has_no_tag) if examples.multilabel else OneLabel()
+    targets = as_targets(examples.labels, [*classes, NO_TAG] if has_no_tag else classes)
     embeddings = as_rows(link.embed(examples.texts, n_jobs))
-    task = Task(settings, corpus, as_targets(examples.labels, classes), mode, embeddings)
+    task = Task(settings, corpus, targets, mode, embeddings)
     return task, classes, order
 
 

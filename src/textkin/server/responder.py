@@ -57,7 +57,7 @@ class Responder:
         precision, per_class, extra_fields = self._promise(request)
         found = self.model.explain(text, precision, request.neighbors, per_class, example_texts)
         answer: dict[str, Any] = found.as_dict() | extra_fields
-        pieces = segments(text, found.words, self.model.trained.vocabulary.options)
+        pieces = segments(text, found.words, self.model.trained.scorer.vocabulary.options)
         answer["segments"] = [{"text": piece, "weight": weight} for piece, weight in pieces]
         for example in answer["neighbors"]:
             if len(example["text"] or "") > schemas.MAX_EXAMPLE_CHARACTERS:

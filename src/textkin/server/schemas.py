@@ -100,6 +100,7 @@ class Explanation(Result, BaseResponse):  # type: ignore[misc]
     other: dict[str, float]
     segments: list[Segment] = Field(description="The text in order, cut where its weight changes.")
     neighbors: list[Neighbor]
+    own_words: str | None = Field(description="Of a reply, if they overruled its quotes.")
 
 
 class Description(BaseResponse):

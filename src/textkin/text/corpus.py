@@ -1,11 +1,13 @@
 """Finds the vocabulary of some training texts, and counts them in it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Mask, offsets_of
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Mask, Offsets, offsets_of
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_both, run_tasks
@@ -29,7 +31,8 @@ class Spellings(NamedTuple):
     ends: Columns
 
 
-class Corpus(NamedTuple):
+@dataclass(frozen=True)
+class Corpus:
     vocabulary: Vocabulary
     counts: Counts
     word_grams: Sparse  # Words by character grams.
@@ -72,6 +75,20 @@ class Corpus(NamedTuple):
             run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs), n_jobs
         )
         return cls(vocabulary, counts, word_grams, spellings, fingerprints)
+
+    @cached_property
+    def word_counts(self) -> Sparse:
+        """Rows by words, without the phrases."""
+        counts, words = self.counts.terms, self.vocabulary.word_count
+        return counts.keep(counts.columns < words)._replace(width=words)
+
+    @cached_property
+    def word_lengths(self) -> Offsets:
+        """In letters. A Chinese character is about as rare as a word of three."""
+        text, begins, ends = self.spellings
+        is_han = (text >= 0xE4) & (text <= 0xE9)  # The first byte, in UTF-8.
+        letters = offsets_of((text & 0xC0 != 0x80) + 2 * is_han.astype(np.uint8))
+        return letters[ends] - letters[begins]
 
     def numbers(self) -> Mask:
         """Which terms are, or hold, a word that starts or ends with a digit."""

@@ -16,7 +16,7 @@ from textkin.model.storage.lock import locked
 PAIR = ["m.examples.parquet", "m.kin"]
 KILLED = """
 import os, sys, textkin
-os.replace = lambda *_: os._exit(9)
+os.replace = lambda *_, **__: os._exit(9)
 textkin.load("m.kin").update(["a customer's text"], ["legal"]).save("m.kin")
 """
 
@@ -83,7 +83,8 @@ def test_a_stop_during_training_leaves_no_lock_file(tiny, front_ends):
     tiny.save("m.kin")
     script = (
         "import os, signal, time, textkin.cli\n"
-        "textkin.Model.update = lambda *_: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(60))\n"
+        "textkin.Model.update = lambda *_, **__: "
+        "(os.kill(os.getpid(), signal.SIGTERM), time.sleep(60))\n"
         "textkin.cli.main()"
     )
     stopped = subprocess.run([sys.executable, "-c", script, "update", "m.kin"], check=False)

@@ -19,6 +19,7 @@ from textkin.cli.options import (
     PerClass,
     Precision,
     Reading,
+    Shortlist,
     Text,
 )
 from textkin.data.columns.choice import ColumnChoice
@@ -43,6 +44,10 @@ Output = Annotated[
         help="A file, or a folder (OUT/) for one file an input. Default: standard output.",
     ),
 ]
+Top = Annotated[
+    int | None,
+    Option("--top", metavar="K", min=1, help="Add the K likeliest classes and probabilities."),
+]
 JsonLines = Annotated[bool, Option("--json", help="Print JSON Lines, not CSV.")]
 Cluster = Annotated[
     str | None,
@@ -57,6 +62,8 @@ def predict(
     output: Output = None,
     precision: Precision = None,
     per_class: PerClass = False,
+    shortlist: Shortlist = None,
+    top: Top = None,
     text: Text = None,
     label: Label = None,
     id: Id = None,
@@ -77,7 +84,9 @@ def predict(
 
     thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
     columns = ColumnChoice(tuple(text or ()), label, id)
-    job = Job(columns, reading.options(), precision, per_class, "jsonl" if json else None)
+    job = Job(
+        columns, reading.options(), precision, per_class, "jsonl" if json else None, shortlist, top
+    )
     inputs, protected = paths.expand(data), [model_path, find_examples(model_path)]
     several = len(data) > 1 or paths.is_pattern(data[0]) or cluster is not None
     target = None if output in (None, "-") else Path(str(output))
@@ -89,7 +98,7 @@ def predict(
             raise InputError("A folder's files keep the formats of the inputs. Leave out --json.")
         recipe, runner = recipe_of(model_path, job), _runner(cluster)
         model = load(model_path, encoder)
-        _notice_shortfall(model, job)
+        console.notice(*job.shortfalls(model))
         summary = label_folder(model, job, inputs, target, recipe, protected, runner, jobs)
         _summarise_folder(summary, target, job)
         return
@@ -97,13 +106,8 @@ def predict(
     if not target:
         paths.refuse_appending([*inputs, *protected])
     model = load(model_path, encoder)
-    _notice_shortfall(model, job)
+    console.notice(*job.shortfalls(model))
     _summarise(_label_together(model, job, Shard(inputs, target), cluster, jobs), job)
-
-
-def _notice_shortfall(model: "Model", job: "Job") -> None:
-    if shortfall := job.shortfall(model):
-        console.notice(shortfall)
 
 
 def _runner(cluster: str | None) -> "Runner":
@@ -137,6 +141,8 @@ def _summarise(tally: "Tally", job: "Job") -> None:
     console.end_progress()
     share = f" ({console.percent(tally.answered / tally.rows)})" if tally.rows else ""
     answered = f"Answered {tally.answered:,} of {console.counted(tally.rows, 'row')}{share}."
+    if tally.pinned:
+        answered += f" Corrections gave {tally.pinned:,} of those answers."
     console.notice(*tally.notes, answered)
     if tally.drift and tally.drift.noticed:
         doubt = "confidence may flatter" if job.precision is None else "promise may not hold"

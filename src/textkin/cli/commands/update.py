@@ -29,6 +29,10 @@ Rename = Annotated[
         help="Rename a class, or merge it into another. Repeat for more.",
     ),
 ]
+Sample = Annotated[
+    bool,
+    Option("--sample", help="DATA is a random sample: it supports the promise, and is not pinned."),
+]
 
 
 def update(
@@ -37,6 +41,7 @@ def update(
     *,
     remove: Remove = None,
     rename: Rename = None,
+    sample: Sample = False,
     output: options.OutputModel = None,
     columns: options.Columns,
     reading: options.Reading,
@@ -46,8 +51,8 @@ def update(
 ) -> None:
     """Add, relabel or remove examples, or rename classes, and train again.
 
-    Each row of DATA is pinned: its text gets its label from now on. With no DATA and nothing
-    to remove or rename, the model is rebuilt from its examples.
+    Each row of DATA is pinned, unless you give --sample: its text gets its label from now on.
+    With no DATA and nothing to remove or rename, the model is rebuilt from its examples.
     """
     from textkin import progress
     from textkin.cli.renames import parse_renames
@@ -65,11 +70,12 @@ def update(
             )
         progress.report("Training")
         with abandonable(lock_path(output)):
-            model = old.update(texts, labels, ids, removed, jobs, rename=renames)
+            model = old.update(texts, labels, ids, removed, jobs, sample=sample, rename=renames)
         written = summary.save(model, output)
     counts = {
         "rows": model.describe()["rows"],
-        "pinned": len(texts) - model.skipped,
+        "pinned": (len(texts) - model.skipped) * (not sample),
+        "sampled": (len(texts) - model.skipped) * sample,
         "removed": len(removed),
     }
     headline = _headline(counts, model)
@@ -79,6 +85,7 @@ def update(
 def _headline(counts: dict[str, int], model: "Model") -> str:
     changes = [
         f"Pinned {counted(counts['pinned'], 'row')}." * bool(counts["pinned"]),
+        f"Took a sample of {counted(counts['sampled'], 'row')}." * bool(counts["sampled"]),
         f"Removed {counted(counts['removed'], 'row')}." * bool(counts["removed"]),
         f"Skipped {counted(model.skipped, 'row')} with no text or no label." * bool(model.skipped),
         f"Trained again on {counted(counts['rows'], 'row')}",

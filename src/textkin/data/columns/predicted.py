@@ -26,6 +26,10 @@ PREDICTED_COLUMNS = {
     "guess": PredictedColumn("answer", "The likeliest label."),
     "confidence": PredictedColumn(float, "The probability that the guess is right."),
     "reason": PredictedColumn(str, "Why the model abstained.", nullable=True),
+    "pinned": PredictedColumn(bool, "Whether a correction gave the answer.", optional=True),
+    "shortlist": PredictedColumn("labels", "The classes to choose from.", optional=True),
+    "label_N": PredictedColumn("label", "The Nth likeliest class.", optional=True),
+    "probability_N": PredictedColumn(float, "That class's probability.", optional=True),
 }
 GUESS_COLUMNS = {name for name, column in PREDICTED_COLUMNS.items() if column.kind == "answer"}
 STANDARD_COLUMNS = {name for name, column in PREDICTED_COLUMNS.items() if not column.optional}

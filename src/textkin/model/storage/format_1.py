@@ -49,14 +49,16 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     old, archive = outline["trained"], Archive(_renamed(arrays))
     archive.put(examples_checksum=outline["examples_checksum"], encoder=old["encoder_identity"])
     archive.put(training=old["settings"], source=old["source"], classes=old["classes"])
-    archive.section("labels").put(several=old["cuts"] is not None)
+    archive.section("labels").put(several=old["cuts"] is not None, no_tag=False)
     archive.section("vocabulary").put(tokenizer=1)
     archive.section("calibration").put(
         rows=old["calibration"]["rows"], fresh=old["calibration"]["fresh"]
     )
+    archive.section("calibration").put(expected=archive.array("calibration.confidence", np.float32))
     gauge, confidence = old["gauge"], archive.section("confidence")
     confidence.put(far=gauge["far"], slope=gauge["slope"], shift=gauge["shift"], most_raise=1.0)
     confidence.section("gate").put(low=gauge["strangest"], drop=0.24, steepness=12.0, height=1.1)
+    confidence.section("penalty").put(knee=0.0, weight=0.0)
     classifier = archive.section("classifier")
     classifier.section("known").put(enough_grams=0.26)
     if old["classifier"]["type"] == "Fused":

@@ -8,7 +8,16 @@ from pathlib import Path
 from textkin.data.display import shell_quoted
 from textkin.data.writers.atomic import replacing
 from textkin.errors import ModelFileError
-from textkin.model.examples import CALIBRATION, TRAINING, Examples, label_key, text_key
+from textkin.model.examples import (
+    CALIBRATION,
+    CHOSEN,
+    PINS,
+    SAMPLE,
+    TRAINING,
+    Examples,
+    label_key,
+    text_key,
+)
 from textkin.model.ledger import Ledger
 from textkin.model.storage.examples_file import ExamplesFile
 from textkin.model.storage.paths import beside
@@ -25,11 +34,13 @@ def set_aside(old: ExamplesFile, new: Ledger, model: Path) -> list[str]:
         return []
     added = added.where([not gone for gone in new.has_withdrawn(added, old.checksum())])
     lost = _missing_from(new.rows, added)
-    calibrating, messages = lost.has_role(CALIBRATION), []
-    for rows, noun, name, command in (
-        (lost.where(~calibrating), "correction", "corrections-{}.jsonl", "update"),
-        (lost.where(calibrating), "calibration row", "calibration-{}.jsonl", "calibrate"),
+    messages = []
+    for roles, noun, name, command in (
+        (PINS, "correction", "corrections-{}.jsonl", "update"),
+        ((SAMPLE, CHOSEN), "labelled row", "sample-{}.jsonl", "update --sample"),
+        ((CALIBRATION,), "calibration row", "calibration-{}.jsonl", "calibrate"),
     ):
+        rows = lost.where(lost.has_role(*roles))
         if len(rows):
             kept = _keep(_as_json_lines(rows), model, name, old.path)
             messages.append(
@@ -54,9 +65,12 @@ def _missing_from(new: Examples, added: Examples) -> Examples:
 
 
 def _as_json_lines(rows: Examples) -> bytes:
-    records = (
+    records = [
         {"text": t, "label": label} for t, label in zip(rows.texts, rows.labels, strict=True)
-    )
+    ]
+    if CHOSEN in rows.roles:
+        for record, role in zip(records, rows.roles, strict=True):
+            record["picked"] = "chosen" if role == CHOSEN else "random"
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 

@@ -65,7 +65,7 @@ def audit(
         name = examples.ids[example]
         return places[name], name, examples.texts[example], examples.labels[example]
 
-    ranked, scores = _rank(training, as_targets(examples.labels, training.trained.classes))
+    ranked, scores = _rank(training, as_targets(examples.labels, training.trained.all_classes))
     doubted, guesses = training.held_out[ranked].tolist(), _held_out_result(training, ranked).guess
     found = zip(doubted, guesses, scores.tolist(), strict=True)
     suspects = [Suspect(*row_of(example), guess, score) for example, guess, score in found]
@@ -116,7 +116,7 @@ def _rejection(candidates: Candidates, truth: Sparse) -> Doubles:
 
 
 def _held_out_result(training: Training, places: Offsets) -> Predictions:
-    return decide(training.trained, taken(training.scores, places))
+    return decide(training.trained, taken(training.scores, places), pins=False)
 
 
 def _with_evidence(
@@ -129,15 +129,16 @@ def _with_evidence(
 ) -> Iterator[Suspect]:
     """Each suspect, with the words and the other examples that speak for its suggestion."""
     trained, texts = training.trained, dict(zip(examples.ids, examples.texts, strict=True))
-    ids, vectors = trained.examples.read_ids(), link.embed([one.text for one in suspects], n_jobs)
+    ids, doubted = trained.examples.read_ids(), [one.text for one in suspects]
+    if (vectors := link.embed(doubted, n_jobs)) is not None:
+        link = link.remembering(dict(zip(doubted, vectors, strict=True)))
     for number, suspect in enumerate(suspects):
         progress.report("Finding evidence", number, len(suspects))
         own = slice(number, number + 1)
         result = _held_out_result(training, places[own])
         if examples.multilabel:  # The words are for the first label, so put an added one there.
             result.guess[0].sort(key=suspect.label.__contains__)
-        vector = None if vectors is None else vectors[own]
-        reasons = explain(trained, suspect.text, vector, result, _SEARCHED, ids, texts)
+        reasons = explain(trained, suspect.text, link, result, _SEARCHED, ids, texts)
         words = [one.term for one in reasons.words if one.weight > 0 and one.term.strip(_MARKS)]
         backers = [example for example in reasons.neighbors if _backs(example, suspect)]
         yield replace(suspect, words=words[:_WORDS], neighbors=backers[:_EXAMPLES])

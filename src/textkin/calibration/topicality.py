@@ -1,0 +1,126 @@
+"""How much likelier a text's words are in its guessed class than in language at large.
+
+One strong word can make a short off-topic text look sure. Its other words give it away: they are
+no likelier in the class than anywhere else. The background model needs no data, since a word's
+frequency falls with its length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textkin.archive import Archive
+from textkin.classifiers.task import Batch, Task
+from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Offsets, offsets_of
+from textkin.kernels.jit import kernel
+from textkin.kernels.simd import prefetch
+from textkin.kernels.sparse import Sparse, entries, span
+from textkin.kernels.transpose import transposed
+from textkin.linear.weights import Shorts
+from textkin.text.tokens import is_punctuation
+from textkin.text.vocabulary import Vocabulary
+
+Steps = NDArray[np.int8]  # Log ratios, in units of `Topicality.step`.
+
+# A word's probability in a class mixes its share there, its share in all rows, and the background.
+_IN_CLASS, _IN_ALL, _BACKGROUND = 0.4, 0.4, 0.2
+_LONGEST_WORD = 12  # In letters. Longer words are no rarer than this says.
+_STEP, _NO_WORD = 1 / 8, -128
+
+
+class Topicality(NamedTuple):
+    """Log likelihood ratios, for each word and the classes that it was seen in."""
+
+    starts: Columns
+    classes: Shorts  # In rising order within a word.
+    in_class: Steps
+    elsewhere: Steps  # By word, for any other class. _NO_WORD marks punctuation.
+    term_count: int
+    unknown: float = float(np.log(_BACKGROUND))
+    step: float = _STEP
+    words_read: int = 24  # The first distinct ones. Longer texts have evidence enough.
+
+    @classmethod
+    def fit(cls, task: Task, rows: Offsets) -> "Topicality":
+        corpus, words = task.corpus, task.corpus.vocabulary.word_count
+        by_class = transposed(task.targets.take(rows))
+        by_class = by_class._replace(columns=rows[by_class.columns].astype(np.uint32))
+        counts = by_class.times(corpus.word_counts)
+        marks = is_punctuation(corpus.vocabulary.levels[0].keys)
+        counts = counts.keep(~marks[counts.columns])
+        totals, by_word = counts.row_sums(), transposed(counts)
+
+        background = 10 ** (-1 - 0.55 * np.minimum(corpus.word_lengths, _LONGEST_WORD))
+        in_all = counts.column_sums()[:words] / max(totals.sum(), 1)
+        elsewhere = _BACKGROUND + _IN_ALL * in_all / background
+        owners = by_word.entry_rows()
+        in_class = _IN_CLASS * by_word.values / totals[by_word.columns] / background[owners]
+        return cls(
+            by_word.starts.astype(np.uint32),
+            by_word.columns.astype(np.uint16),
+            _as_steps(in_class + elsewhere[owners]),
+            np.where(marks, np.int8(_NO_WORD), _as_steps(elsewhere)),
+            corpus.vocabulary.term_count,
+        )
+
+    def measure(self, batch: Batch, guesses: Ints) -> Floats:
+        """For each text, the sum of its words' log ratios over the root of their number."""
+        ratios, marks = np.empty(batch.size, np.float32), batch.unknown.punctuation
+        _sum_ratios(self, batch.counts.terms, marks, np.ascontiguousarray(guesses), ratios)
+        return ratios
+
+    def save(self, archive: Archive) -> None:
+        archive.put(sizes=np.diff(self.starts).astype(np.uint16), classes=self.classes)
+        archive.put(in_class=self.in_class, elsewhere=self.elsewhere)
+        archive.put(unknown=self.unknown, step=self.step, words_read=self.words_read)
+
+    @classmethod
+    def load(cls, archive: Archive, vocabulary: Vocabulary) -> "Topicality":
+        word_count, term_count = vocabulary.word_count, vocabulary.term_count
+        starts = offsets_of(archive.array("sizes", np.uint16, word_count))
+        return cls(
+            starts.astype(np.uint32),
+            archive.array("classes", np.uint16, starts[-1]),
+            archive.array("in_class", np.int8, starts[-1]),
+            archive.array("elsewhere", np.int8, word_count),
+            term_count,
+            archive.setting("unknown", float),
+            archive.setting("step", float),
+            archive.setting("words_read", int),
+        )
+
+
+def _as_steps(ratios: np.ndarray) -> Steps:
+    return np.asarray(np.rint(np.log(ratios) / _STEP).clip(-127, 127), np.int8)
+
+
+@kernel
+def _sum_ratios(model: Topicality, counts: Sparse, marks: Mask, guesses: Ints, out: Floats) -> None:
+    word_count = len(model.elsewhere)
+    for row in range(len(out)):
+        total, words = 0.0, 0
+        first = counts.starts[row]
+        for entry in span(first, min(counts.starts[row + 1], first + model.words_read)):
+            prefetch(model.classes, model.starts[min(counts.columns[entry], word_count)])
+        for entry in entries(counts, row):
+            term = np.int64(counts.columns[entry])
+            if words == model.words_read or word_count <= term < model.term_count:
+                break  # A row's phrases come after all its words.
+            if term >= word_count:
+                is_word = not marks[term - model.term_count]
+                total, words = total + is_word * model.unknown, words + is_word
+            elif model.elsewhere[term] != _NO_WORD:
+                place, size = (
+                    np.int64(model.starts[term]),
+                    model.starts[term + 1] - model.starts[term],
+                )
+                steps = model.elsewhere[term]
+                while size > 1:  # A binary search.
+                    half = size >> 1
+                    place += half * (model.classes[place + half] <= guesses[row])
+                    size -= half
+                if size and model.classes[place] == guesses[row]:
+                    steps = model.in_class[place]
+                total, words = total + steps * model.step, words + 1
+        out[row] = total / np.sqrt(max(words, 1))
