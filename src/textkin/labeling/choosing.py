@@ -114,7 +114,7 @@ def _distinct(texts: list[str], model: Model | None, n_jobs: int | None) -> tupl
 
 
 def _margins(model: Model, texts: list[str], n_jobs: int | None) -> Floats:
-    scores = model.trained.score(texts, model.link, n_jobs)
+    scores = model.trained.scorer.score(texts, model.link, n_jobs)
     return model.trained.mode.margins(scores.candidates)
 
 
