@@ -134,3 +134,10 @@ def test_calibrating_renews_the_promise_and_leaves_the_guesses(model, invent):
 def test_training_rows_cannot_calibrate(tickets, tickets_model):
     with pytest.raises(textkin.InputError, match="not trained on"):
         tickets_model.calibrate(*tickets)
+
+
+def test_a_smaller_risk_asks_for_more_evidence():
+    sure, right = np.linspace(1, 0.9, 80, dtype="f4"), np.ones(80, bool)
+    outcomes, groups = Outcomes(sure, right, np.zeros(80, int), ~right, sure), np.zeros(2, int)
+    assert Calibration(outcomes, 80, True).promise(0.95, groups).supported
+    assert Calibration(outcomes, 80, True, risk=0.01).promise(0.95, groups).more_labels == 10

@@ -61,6 +61,7 @@ class Calibration(NamedTuple):
     outcomes: Outcomes
     rows: int  # Including those that had no answer. With several labels a row, the labels.
     fresh: bool  # From rows given to `calibrate`, not from folds.
+    risk: float = RISK  # Less if this is one of several tests that share the risk.
 
     @classmethod
     def of(cls, outcomes: Outcomes, rows: int, fresh: bool) -> "Calibration":
@@ -119,22 +120,25 @@ class Calibration(NamedTuple):
         check_share(precision, "precision")
         of_outcomes = groups[self.outcomes.classes]
         parts = [taken(self.outcomes, of_outcomes == group) for group in range(groups.max() + 1)]
-        by_group = np.array([_lowest_threshold(part, precision) for part in parts], np.float32)
+        risk = self.risk
+        by_group = np.array([_lowest_threshold(part, precision, risk) for part in parts], "f4")
         thresholds = by_group[groups]
         answered = np.count_nonzero(self.outcomes.confidence >= thresholds[self.outcomes.classes])
         coverage = int(answered) / max(self.rows, 1)
         lacking = [part for part, least in zip(parts, by_group, strict=True) if np.isinf(least)]
         if not lacking:
             return Promise(precision, per_class, thresholds, coverage, 0, precision, None)
-        more = sum(max(fewest_rows(precision) - len(part.right), 0) for part in lacking) or None
-        highest = precision if len(lacking) < len(parts) else _highest_supported(parts, precision)
+        fewest = fewest_rows(precision, risk)
+        more = sum(max(fewest - len(part.right), 0) for part in lacking) or None
+        partly = len(lacking) < len(parts)
+        highest = precision if partly else _highest_supported(parts, precision, risk)
         cause = _describe_shortfall(precision, by_group, per_class, highest, more)
         return Promise(precision, per_class, thresholds, coverage, more, highest, cause)
 
     def save(self, archive: Archive) -> None:
         confidence, right, classes, low_coverage, expected = self.outcomes
         archive.put(confidence=confidence, right=right, classes=classes, expected=expected)
-        archive.put(low_coverage=low_coverage, rows=self.rows, fresh=self.fresh)
+        archive.put(low_coverage=low_coverage, rows=self.rows, fresh=self.fresh, risk=self.risk)
 
     @classmethod
     def load(cls, archive: Archive, class_count: int) -> "Calibration":
@@ -150,7 +154,9 @@ class Calibration(NamedTuple):
             "classes", ((outcomes.classes >= 0) & (outcomes.classes < class_count)).all()
         )
         archive.require("confidence", (np.diff(confidence) <= 0).all() and len(confidence) <= rows)
-        return cls(outcomes, rows, archive.setting("fresh", bool))
+        (risk,) = archive.floats("risk")
+        archive.require("risk", 0 < risk < 1)
+        return cls(outcomes, rows, archive.setting("fresh", bool), risk)
 
 
 def check_share(share: float, name: str) -> None:
@@ -174,14 +180,14 @@ def fewest_rows(precision: float, risk: float = RISK) -> int:
     return math.ceil(math.log(risk) / math.log(precision))
 
 
-def _lowest_threshold(outcomes: Outcomes, precision: float) -> float:
+def _lowest_threshold(outcomes: Outcomes, precision: float, risk: float) -> float:
     """The last threshold that passes before one fails, or infinity if the first one does.
 
     Which thresholds are tried, and in what order, never depends on `outcomes.right`.
     """
     confidence, right = outcomes.confidence, outcomes.right
     count = int(np.count_nonzero(outcomes.expected >= 1 - _WORST_ROW * (1 - precision)))
-    fewest = fewest_rows(precision)
+    fewest = fewest_rows(precision, risk)
     if count < fewest:
         return math.inf
     # Start where the model's own confidences say that the test has the most power.
@@ -193,17 +199,17 @@ def _lowest_threshold(outcomes: Outcomes, precision: float) -> float:
     # New rows seldom have as many known words as held-out ones, so the half with fewer must pass.
     low_coverage_surplus = np.cumsum((right - precision) * outcomes.low_coverage)
     for step, answered in enumerate(np.searchsorted(-confidence, -grid, "right").tolist()):
-        if not clears(int(errors[answered - 1]), answered, precision):
+        if not clears(int(errors[answered - 1]), answered, precision, risk):
             break
         if low_coverage_surplus[answered - 1] >= 0 or step == 0:
             threshold = float(grid[step])
     return threshold
 
 
-def _highest_supported(parts: list[Outcomes], below: float) -> float | None:
+def _highest_supported(parts: list[Outcomes], below: float, risk: float) -> float | None:
     percentages = range(math.ceil(below * 100 - 1e-9) - 1, _LOWEST_OFFERED - 1, -1)
     for precision in (percentage / 100 for percentage in percentages):
-        if any(math.isfinite(_lowest_threshold(part, precision)) for part in parts):
+        if any(math.isfinite(_lowest_threshold(part, precision, risk)) for part in parts):
             return precision
     return None
 

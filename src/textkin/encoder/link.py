@@ -26,7 +26,7 @@ class EncoderLink:
         self.name, self.identity, self._width = name, identity, width
         self._encoder: Encoder | None = None
         self._opening = threading.Lock()
-        self._known: Mapping[str, Floats] = {}
+        self.known: Mapping[str, Floats] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EncoderLink, (self.name, self.identity, self._width)
@@ -42,16 +42,16 @@ class EncoderLink:
         if self.name is None:
             return None
         encoder = self._encoder or self._open(self.name)
-        new = list(dict.fromkeys(text for text in texts if text not in self._known))
+        new = list(dict.fromkeys(text for text in texts if text not in self.known))
         if len(new) == len(texts):
             return encoder.embed(new, n_jobs)
-        vectors = {**self._known, **dict(zip(new, encoder.embed(new, n_jobs), strict=True))}
-        return np.array([vectors[text] for text in texts], np.float32)
+        made = dict(zip(new, encoder.embed(new, n_jobs), strict=True))
+        return np.array([(made if text in made else self.known)[text] for text in texts], "f4")
 
     def remembering(self, known: Mapping[str, Floats]) -> "EncoderLink":
         """The same encoder, which need not embed these texts again and remembers no others."""
         link = EncoderLink(self.name, self.identity, self._width)
-        link._encoder, link._known = self._encoder, known
+        link._encoder, link.known = self._encoder, known
         return link
 
     def _open(self, name: str) -> Encoder:

@@ -34,7 +34,7 @@ def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Corrected
     is_pin = given.has_role(*PINS)
     kept, resampled, sample = _merge_sample(kept, given.where(~is_pin))
     given = given.where(is_pin)
-    kept_prints, given_prints = _fingerprints(kept.texts), _fingerprints(given.texts)
+    kept_prints, given_prints = fingerprints_of(kept.texts), fingerprints_of(given.texts)
     pins: dict[int, Label] = dict(zip(given_prints, given.labels, strict=True))
     pinned, overruled = _pin(kept, kept_prints, pins)
     added = _new_rows(given.ids, given_prints, held={*kept.ids, *kept_prints})
@@ -138,7 +138,7 @@ def _text_of(name: str, text: str, texts: dict[str, str]) -> str:
     if known is None or known == text:
         return text
     was_cut = len(text) >= _SPREADSHEET_CELL and known.startswith(text[:_SPREADSHEET_CELL])
-    if text.strip() and not was_cut and len(set(_fingerprints([text, known]))) > 1:
+    if text.strip() and not was_cut and len(set(fingerprints_of([text, known]))) > 1:
         raise InputError(
             f"The id {name!r} belongs to another text. Give the row a new id, "
             f"or remove {name!r} in the same update to replace it."
@@ -146,5 +146,5 @@ def _text_of(name: str, text: str, texts: dict[str, str]) -> str:
     return known
 
 
-def _fingerprints(texts: Sequence[str]) -> list[int]:
+def fingerprints_of(texts: Sequence[str]) -> list[int]:
     return [key for chunk in chunks_of(texts) for key in tokenize(chunk).fingerprints().tolist()]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from textkin.calibration.promise import Promise, check_share
+from textkin.calibration.promise import Calibration, Promise, check_share
 from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.settings import Settings
@@ -269,6 +269,9 @@ class Model:
         """The same model, whose encoder need not embed these texts again."""
         return Model(self.trained, self._examples, self._encoder.remembering(embeddings))
 
+    def with_calibration(self, calibration: Calibration) -> "Model":
+        return Model(self.trained._replace(calibration=calibration), self._examples, self._encoder)
+
     def describe(self) -> dict[str, Any]:
         trained, settings = self.trained, self.trained.settings
         return {
@@ -315,7 +318,8 @@ class Model:
             return EncoderLink(settings.encoder)
         vectors = self.trained.embeddings_by_id() if own else {}
         texts = own.texts_by_id() if own and vectors else {}
-        return self._encoder.remembering({texts[name]: row for name, row in vectors.items()})
+        known = {texts[name]: row for name, row in vectors.items()}
+        return self._encoder.remembering({**self._encoder.known, **known})
 
     @cached_property
     def _ids(self) -> list[str]:

@@ -52,7 +52,7 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     archive.section("labels").put(several=old["cuts"] is not None, no_tag=False)
     archive.section("vocabulary").put(tokenizer=1)
     archive.section("calibration").put(
-        rows=old["calibration"]["rows"], fresh=old["calibration"]["fresh"]
+        rows=old["calibration"]["rows"], fresh=old["calibration"]["fresh"], risk=0.05
     )
     archive.section("calibration").put(expected=archive.array("calibration.confidence", np.float32))
     gauge, confidence = old["gauge"], archive.section("confidence")
