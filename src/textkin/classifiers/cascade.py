@@ -113,6 +113,8 @@ def fit_cascade(
     wanted = any(priors[name] != SWITCHED_OFF for name in names[1:])
     means = {name: float(prior.mean) for name, prior in priors.items()}
     cascade = Cascade(final, means, _margin(task, held_out) if wanted else 0.0)
+    if task.embeddings and task.names and len(held_out.nearest) < task.targets.width:
+        cascade = replace(cascade, close_enough=0.0)  # Examples are too few to say what is close.
     rows = cascade.in_doubt(held_out.candidates, task.mode)
     if not len(rows):
         return cascade
@@ -127,7 +129,7 @@ def fit_cascade(
     right, usable = is_label(task.targets.take(task_rows), candidates.classes), counted[rows]
     weights = task.mode.fit_weights(features[usable], right[usable], map(priors.__getitem__, names))
     cascade = replace(cascade, weights=dict(zip(names, weights.tolist(), strict=True)))
-    if task.embeddings:
+    if task.embeddings and cascade.close_enough:
         cascade = replace(cascade, close_enough=float(np.quantile(nearest, 0.02)))
     cascade._revise(held_out, rows, features, nearest, task.mode)
     return cascade

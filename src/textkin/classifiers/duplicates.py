@@ -8,6 +8,7 @@ from textkin.kernels.arrays import Columns, Floats, Hashes, Ints, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, entries, look_ahead
+from textkin.text.corpus import Corpus
 
 _COPIES, _QUOTES = 1, 2
 _NEAR_COPY = 0.8  # Cosine, over terms weighted by their rarity.
@@ -38,7 +39,7 @@ def find_duplicates(
     The `ignored` terms, such as the number in a template, do not tell rows apart.
     """
     in_order = fingerprints[order]
-    is_first = np.r_[True, in_order[1:] != in_order[:-1]]
+    is_first = np.r_[True, in_order[1:] != in_order[:-1]][: len(order)]
     originals = order[is_first]
     exact = np.empty_like(order)
     exact[order] = originals[np.cumsum(is_first) - 1]
@@ -50,7 +51,7 @@ def find_duplicates(
     terms = _Terms(rarity, frequencies <= _RARE, np.full(counts.width, len(order), np.uint32))
     partners, ties = np.zeros(len(order), np.int64), np.zeros(len(order), np.int32)
     votes, squares = np.zeros((2, len(order) + 1), np.float32)
-    holders = np.empty(counts.lengths.max(), np.uint32)
+    holders = np.empty(counts.lengths.max(initial=0), np.uint32)
     _find_partners(counts, originals, terms, votes, squares, holders, partners, ties)
 
     limits = np.full_like(order, len(order))
@@ -62,6 +63,13 @@ def find_duplicates(
         join(order[ties[order] == tie], partners, limits, leaders, members)
         groups.append(leaders.copy())
     return DuplicateGroups(exact, groups[0], groups[1], frequencies)
+
+
+def near_groups(corpus: Corpus) -> Offsets:
+    """Each text's group of near-duplicates, however large."""
+    prints = corpus.fingerprints
+    order = np.argsort(prints, kind="stable")
+    return find_duplicates(corpus.counts.terms, prints, order, None, corpus.numbers()).near
 
 
 def first_of_each(groups: Offsets | Hashes) -> Mask:

@@ -5,6 +5,7 @@ words' grams, so the trained weights of grams can be folded back onto the words.
 """
 
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -90,16 +91,8 @@ class TrainingRows:
     scales: Floats
 
     def __init__(self, task: Task, design: DesignMatrix, rows: Offsets) -> None:
-        self.task, self.rows, self.targets, self.design = (
-            task,
-            rows,
-            task.targets.take(rows),
-            design,
-        )
-        by_class = transposed(self.targets)
-        self._by_class = by_class._replace(
-            columns=rows[by_class.columns].astype("u4"), width=task.targets.height
-        )
+        self.task, self.design = task, design
+        self._set_rows(rows)
         seen = self._by_class.times(design.terms, presence=True).times(design.features, True)
         self.frequencies, self.divergence = self._count(seen)
         self.idf = inverse_frequencies(np.minimum(self.frequencies, len(rows)), len(rows), True)
@@ -117,6 +110,14 @@ class TrainingRows:
         self.known = KnownTerms.of(corpus.vocabulary, corpus.word_grams, held[:terms], grams)
         common = self.frequencies * LANES >= self.targets.width
         self._layout = zeros_for(seen.keep(held[seen.columns]), common)
+
+    def first(self, count: int) -> "TrainingRows":
+        """Those among the task's first `count` rows, with the feature weights that all gave."""
+        if (kept := self.rows < count).all():
+            return self
+        some = copy(self)
+        some._set_rows(self.rows[kept])
+        return some
 
     def zero_weights(self) -> Weights:
         """Features by classes. A rare feature has room only for the classes that it was seen in."""
@@ -143,6 +144,13 @@ class TrainingRows:
         sums = sums.keep((self.frequencies > 0)[sums.columns])
         sums.values[:] *= self.scales[sums.columns]
         return sums
+
+    def _set_rows(self, rows: Offsets) -> None:
+        self.rows, self.targets = rows, self.task.targets.take(rows)
+        by_class = transposed(self.targets)
+        self._by_class = by_class._replace(
+            columns=rows[by_class.columns].astype("u4"), width=self.task.targets.height
+        )
 
     def _count(self, seen: Sparse) -> tuple[Floats, Floats]:
         """Frequencies and divergences. A gram counts once for each distinct word that has it."""

@@ -18,9 +18,23 @@ _FEWEST_WANTED, _WANTED_PER_CLASS, _MOST_WANTED = 5_000, 60, 20_000
 _LATEST_SHARE = 0.25
 
 
+class Guessed(NamedTuple):
+    """Rows that nobody labelled: class names, and texts of the pool."""
+
+    rows: Offsets
+    targets: Sparse  # For the whole corpus.
+
+
 class Fold(NamedTuple):
     training: Offsets
     held_out: Offsets
+    guessed: Guessed | None = None
+
+    def taught(self, task: Task) -> tuple[Task, Offsets]:
+        """The task with targets for guessed rows too, and every row to learn from."""
+        if self.guessed is None:
+            return task, self.training
+        return task._replace(targets=self.guessed.targets), np.r_[self.training, self.guessed.rows]
 
 
 class Plan(NamedTuple):
@@ -29,6 +43,12 @@ class Plan(NamedTuple):
     order: Offsets
     folds: list[Fold]
     every_row: bool  # Whether it is for an audit, which holds out every row once.
+    guessed: Guessed | None = None
+
+    @property
+    def whole(self) -> Fold:
+        """That of the final model."""
+        return Fold(self.order, self.order[:0], self.guessed)
 
     @property
     def held_out(self) -> Offsets:
@@ -39,12 +59,14 @@ class Plan(NamedTuple):
         starts = offsets_of(np.array([len(fold.held_out) for fold in self.folds], np.int64))
         return [np.arange(first, last) for first, last in pairwise(starts)]
 
-    def class_was_seen(self, targets: Sparse) -> Mask:
+    def class_was_seen(self, task: Task) -> Mask:
         """For each held-out row, whether its fold was taught one of its labels."""
         seen = [np.zeros(0, np.bool_)]
         for fold in self.folds:
-            taught = targets.take(fold.training).column_sizes() > 0
-            held_out = targets.take(fold.held_out)
+            taught = task.targets.take(fold.training).column_sizes() > 0
+            if task.names:
+                taught[task.names.columns] = True
+            held_out = task.targets.take(fold.held_out)
             seen.append(held_out.keep(taught[held_out.columns]).lengths > 0)
         return np.concatenate(seen)
 

@@ -41,11 +41,13 @@ class _FoldFit(NamedTuple):
 def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) -> Fitted:
     """The `counted` held-out rows tune the stacking."""
     design = DesignMatrix.of(task, n_jobs)
-    count = max(CANDIDATES, int(task.targets.lengths.max()) + CANDIDATES // 2)
+    count = max(CANDIDATES, int(task.targets.lengths.max(initial=1)) + CANDIDATES // 2)
 
     def fit_fold(fold: Fold | None) -> Any:
-        rows = TrainingRows(task, design, plan.order if fold is None else fold.training)
+        taught, numbers = (fold or plan.whole).taught(task)
+        rows = TrainingRows(taught, design, numbers)
         linear = _fit_linear_members(rows)
+        rows = rows.first(task.targets.height)  # Only a person's examples are neighbours.
         if fold is None:
             return rows, linear
         scores, side_by_side = linear.score_held_out(fold.held_out, count, plan.every_row, n_jobs)

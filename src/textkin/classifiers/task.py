@@ -39,13 +39,19 @@ class Batch(NamedTuple):
 
 
 class Task(NamedTuple):
-    """All the training rows. Anything fitted on some of them must ignore the others."""
+    """All the training rows. Anything fitted on some of them must ignore the others.
+
+    After the rows that have `targets`, the corpus and the embeddings may hold a row for each of
+    the `names` of classes, and then a pool of unlabelled texts.
+    """
 
     settings: Settings
     corpus: Corpus
     targets: Sparse
     mode: LabelMode
     embeddings: Sparse | None
+    names: Sparse | None = None  # Their classes.
+    pool_start: int | None = None
 
     @property
     def first_labels(self) -> Columns:
@@ -75,9 +81,11 @@ class Task(NamedTuple):
 
 
 def as_rows(embeddings: Floats | None) -> Sparse | None:
+    return None if embeddings is None else dense_as_rows(embeddings)
+
+
+def dense_as_rows(embeddings: Floats) -> Sparse:
     """Dense vectors as rows that every kernel takes."""
-    if embeddings is None:
-        return None
     height, width = embeddings.shape
     columns = np.tile(np.arange(width, dtype=np.uint32), height)
     return Sparse(np.arange(height + 1, dtype=np.int64) * width, columns, embeddings.ravel(), width)

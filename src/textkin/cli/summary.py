@@ -36,7 +36,7 @@ def _has_examples(model: "Model") -> bool:
     from textkin.errors import ModelFileError
 
     try:
-        return len(model.examples) > 0
+        return model.examples is not None
     except ModelFileError:
         return False
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from textkin.classifiers.duplicates import find_duplicates, first_of_each
+from textkin.classifiers.duplicates import first_of_each, near_groups
 from textkin.data.values import as_texts
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
@@ -106,7 +106,7 @@ def _distinct(texts: list[str], model: Model | None, n_jobs: int | None) -> tupl
         examples = model.examples.texts if model else []
     corpus = Corpus.read([*texts, *examples], TextOptions(1, 2), 1, 2, n_jobs=n_jobs)
     counts, prints = corpus.counts.terms, corpus.fingerprints
-    groups = find_duplicates(counts, prints, np.argsort(prints), None, corpus.numbers()).near
+    groups = near_groups(corpus)
     taught = np.arange(len(prints)) >= len(texts)
     if model:
         taught |= np.isin(prints, model.trained.examples.fingerprints)

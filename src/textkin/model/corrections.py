@@ -1,6 +1,6 @@
 """Applies a user's additions, corrections and removals to a model's examples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,8 +10,7 @@ from textkin.classifiers.label_modes import Label
 from textkin.errors import InputError
 from textkin.model.examples import CALIBRATION, CONFIRMED, PINNED, PINS, Examples, label_key
 from textkin.model.ledger import Ledger
-from textkin.text.tokens import tokenize
-from textkin.text.vocabulary import chunks_of
+from textkin.text.vocabulary import fingerprints_of
 
 _SPREADSHEET_CELL = 32_000  # A longer text may come back from a spreadsheet cut short.
 
@@ -27,7 +26,7 @@ def correct(ledger: Ledger, given: Examples, remove: Iterable[str]) -> Corrected
     A row whose id is known relabels that example, and needs no text.
     """
     kept, removed = _split(ledger.rows, set(remove))
-    given = in_form_of(kept.multilabel, given)
+    given = in_form_of(kept.multilabel, given) if len(kept) else given
     texts = kept.texts_by_id() if any(given.ids) else {}
     rows = zip(given.ids, given.texts, strict=True)
     given = replace(given, texts=[_text_of(name, text, texts) for name, text in rows]).with_text()
@@ -144,7 +143,3 @@ def _text_of(name: str, text: str, texts: dict[str, str]) -> str:
             f"or remove {name!r} in the same update to replace it."
         )
     return known
-
-
-def fingerprints_of(texts: Sequence[str]) -> list[int]:
-    return [key for chunk in chunks_of(texts) for key in tokenize(chunk).fingerprints().tolist()]

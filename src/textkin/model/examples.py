@@ -157,9 +157,10 @@ class Examples:
             repeated = Counter(self.ids).most_common(1)[0][0]
             raise InputError(f"The id {repeated!r} names more than one row. Give each its own.")
 
-    def classes(self, order: Offsets) -> list[Label]:
+    def classes(self, order: Offsets, named: Sequence[Label] = ()) -> list[Label]:
         """The commonest first, and equals as they are met in `order`: names play no part."""
         sizes = self._sizes([self.labels[row] for row in order.tolist()])
+        sizes.update(dict.fromkeys(named, 0))
         if len(sizes) > MAX_CLASSES:
             raise InputError(
                 f"There are {len(sizes):,} different labels, and the limit is {MAX_CLASSES:,}. "

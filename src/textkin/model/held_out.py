@@ -43,9 +43,9 @@ def fit_scorer(
         if task.embeddings:  # To an encoder, new words are not strange.
             return None
         if number == len(plan.folds):
-            return Topicality.fit(task, plan.order)
+            return Topicality.fit(*plan.whole.taught(task))
         fold, own = plan.folds[number], places[number]
-        model = Topicality.fit(task, fold.training)
+        model = Topicality.fit(*fold.taught(task))
         scores.topicality[own] = model.measure(
             task.batch(fold.held_out), scores.candidates.classes[own, 0]
         )

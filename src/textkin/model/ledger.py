@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from textkin.model.examples import TRAINING, Examples, highest_number, label_key, text_key
+from textkin.model.hints import Hints
 
 _NUMBER = re.compile(r"(?:row-|calibration-)?([0-9]{1,18})")
 _PREFIXED_NUMBER = re.compile(r"(?:row-|calibration-)([0-9]{1,18})")
@@ -22,6 +23,7 @@ class Ledger(NamedTuple):
     """Withdrawn rows, each as a hash of its id and of the checksum of a file that held it."""
     withdrawn: frozenset[str] = frozenset()
     """The same as hashes of their contents, which match in any file. These are never saved."""
+    hints: Hints = Hints()
 
     def naming(self, new: Examples, prefix: str | None = None) -> tuple["Ledger", Examples]:
         """Give each row of `new` that lacks an id one that no row has ever had.

@@ -23,6 +23,7 @@ from textkin.model import corrections, notes, renaming
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import PINNED, SAMPLE, TRAINING, Examples
 from textkin.model.explanation import Explanation, explain
+from textkin.model.hints import Hints
 from textkin.model.ledger import Ledger
 from textkin.model.options import Options
 from textkin.model.predictions import Predictions, decide, probabilities_of
@@ -196,6 +197,7 @@ class Model:
         given = self._reading_empty(Examples.additions(texts, labels, ids), empty_label)
         fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
         trained, used = recalibrate(self.trained, self._encoder, fresh, n_jobs)
+        remarks = notes.on_calibration(trained, used)
         examples: loading.Held
         try:
             examples = corrections.with_calibration(loading.own_ledger(self._examples), used)
@@ -203,7 +205,11 @@ class Model:
             raise
         except ModelFileError:  # Without its examples, a model can still be calibrated.
             examples = self._examples
-        model = Model(trained, examples, self._encoder, notes.on_calibration(trained, used))
+        if isinstance(examples, Ledger) and examples.hints.pools_any(used.texts):
+            model = Model(trained, examples, self._encoder).update(n_jobs=n_jobs)
+            trained, examples = model.trained, model._examples
+            remarks.append(notes.LEFT_THE_POOL)
+        model = Model(trained, examples, self._encoder, remarks)
         model.skipped = len(given) - len(used)
         return model
 
@@ -238,7 +244,9 @@ class Model:
         renamed, given = renaming.rename(old, given, renames)
         ledger, relabelled = corrections.correct(renamed, given.labelled(), map(str, removed))
         link = self._encoder_for_update(settings, None if newer else old.rows)
-        model = _model_of(retrain(ledger.rows, settings, source, link, n_jobs), ledger, link)
+        hints = ledger.hints.beside(ledger.rows.texts).embedded(ledger.rows.texts, link, n_jobs)
+        ledger = ledger._replace(hints=hints)
+        model = _model_of(retrain(ledger, settings, source, link, n_jobs), ledger, link)
         model.skipped = corrections.unusable(given, old.rows)
         rebuilt = newer is not None
         pinned = len(given) > model.skipped and not sample and picked is None
@@ -346,6 +354,9 @@ def train(
     within_sentences: bool = False,
     sublinear: bool = False,
     encoder: str | PathLike[str] | EncoderLink | None = None,
+    classes: Any = None,
+    pool: Any = None,
+    distill: bool = False,
     ids: Any = None,
     groups: Any = None,
     times: Any = None,
@@ -358,6 +369,10 @@ def train(
 
     A label may be a string or a number, or a list of them for several labels a text. Rows of
     one of the `groups` are held out together; with `times`, the latest rows are held out.
+
+    With few labels or none, it also learns from the names of `classes` (or a mapping of them to
+    descriptions) and from a `pool` of unlabelled texts. With `distill`, the encoder only helps
+    to label the pool, and the model does without it.
 
     >>> model = train(["猫", "狗"], ["cat", "dog"], method="knn:n_neighbors=1")
     >>> model.predict(["我的猫"]).guess
@@ -382,7 +397,13 @@ def train(
     examples = given.labelled().with_text()
     link = encoder if isinstance(encoder, EncoderLink) else EncoderLink(settings.encoder)
     ledger = Ledger(examples, numbered=ids is None, last_number=len(given))
-    model = _model_of(fit(examples, settings, source, link, n_jobs), ledger, link)
+    hints = Hints.given(classes, pool).beside(examples.texts)
+    hints.check(settings, distill)
+    hints = hints.embedded(examples.texts, link, n_jobs)
+    if distill:
+        settings, link = settings._replace(encoder=None), EncoderLink(None)
+    training = fit(examples, settings, source, link, n_jobs, hints=hints)
+    model = _model_of(training, ledger._replace(hints=hints), link)
     model.skipped = len(given) - len(examples)
     return model
 
@@ -397,7 +418,9 @@ def load(path: str | PathLike[str], encoder: str | PathLike[str] | None = None) 
 
 
 def _model_of(training: Training, ledger: Ledger, link: EncoderLink) -> Model:
-    model = Model(training.trained, ledger, link.remembering({}), notes.on_training(training))
+    model = Model(
+        training.trained, ledger, link.remembering({}), notes.on_training(training, ledger.hints)
+    )
     if training.counted.any():
         result = decide(training.trained, taken(training.scores, training.counted), pins=False)
         rows = training.examples.take(training.held_out[training.counted].tolist())

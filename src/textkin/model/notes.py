@@ -4,22 +4,47 @@ from collections.abc import Collection, Mapping
 
 from textkin.classifiers.label_modes import Label
 from textkin.model.examples import Examples
+from textkin.model.hints import MOST_POOLED, Hints
 from textkin.model.trained import Trained
 from textkin.model.training import Training
 
+LEFT_THE_POOL = (
+    "Some of these rows were in the pool. A model cannot be judged on texts that it learnt from, "
+    "so it was trained again without them."
+)
 
-def on_training(training: Training) -> list[str]:
-    notes = []
+
+def on_training(training: Training, hints: Hints) -> list[str]:
+    notes = _on_hints(training, hints)
     if training.trained.mode.has_no_tag:
         untagged = training.examples.labels.count([])
         notes.append(f'Rows with no tag: {untagged:,}. They teach "no tag", which is given as [].')
-    if training.unjudged:
+    if training.unjudged and len(training.examples):
         notes.append(
             f"Too few of their rows could be held out, so these classes cannot be evaluated: "
             f"{some(training.unjudged)}."
         )
     if training.left_empty:
         notes.append(f"The chosen terms leave {training.left_empty:,} rows empty.")
+    return notes
+
+
+def _on_hints(training: Training, hints: Hints) -> list[str]:
+    notes, encoder = [], training.trained.settings.encoder
+    if hints.names and (unnamed := training.examples.unknown_labels(hints.classes)):
+        notes.append(f"These labels are not in the list of classes, and are kept: {some(unnamed)}.")
+    if hints.names and not (encoder or hints.pool):
+        notes.append("Without an encoder, a class's name teaches only its own words.")
+    if hints.pool:
+        limit = ", the most that are used" * (len(hints.pool) == MOST_POOLED)
+        notes.append(
+            f"It also learnt from guessed labels for {len(hints.pool):,} unlabelled texts{limit}. "
+            "No estimate or promise rests on those."
+        )
+    if hints.pool and not encoder:
+        notes.append("It is distilled: it needs no encoder to predict or to be updated.")
+    if not len(training.examples):
+        notes.append("With no labelled row, it promises nothing. Label some, and run update.")
     return notes
 
 

@@ -11,6 +11,7 @@ from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.arrays import taken
 from textkin.model.examples import CALIBRATION, CONFIRMED, Examples, as_targets
+from textkin.model.ledger import Ledger
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.model.training import Training, fit
@@ -45,16 +46,19 @@ def recalibrate(
 
 
 def retrain(
-    rows: Examples, settings: Settings, source: Source, link: EncoderLink, n_jobs: int | None
+    ledger: Ledger, settings: Settings, source: Source, link: EncoderLink, n_jobs: int | None
 ) -> Training:
     """Train on corrected examples, and judge again those among them that calibrate."""
+    rows, hints = ledger.rows, ledger.hints
     calibrating, confirmed = rows.has_role(CALIBRATION), rows.has_role(CONFIRMED[CALIBRATION])
-    training = fit(rows.where(~calibrating), settings, source, link, n_jobs)
+    training = fit(rows.where(~calibrating), settings, source, link, n_jobs, hints=hints)
     if not calibrating.any():
         return training
     trained, _ = recalibrate(training.trained, link, rows.where(calibrating), n_jobs)
     if confirmed.any():  # Only a model that was not taught them can show which would be missed.
-        blind = fit(rows.where(~calibrating & ~confirmed), settings, source, link, n_jobs)
+        blind = fit(
+            rows.where(~calibrating & ~confirmed), settings, source, link, n_jobs, hints=hints
+        )
         judged, _ = recalibrate(blind.trained, link, rows.where(calibrating | confirmed), n_jobs)
         trained = _with_calibration_of(judged, trained)
     return training._replace(trained=trained)

@@ -33,14 +33,14 @@ def rename(ledger: Ledger, given: Examples, renames: Renames) -> tuple[Ledger, E
     """
     if not renames:
         return ledger, given
-    present = ledger.rows.unknown_labels(classes=())
+    present = ledger.rows.unknown_labels(classes=()) | dict.fromkeys(ledger.hints.classes, 0)
     if unknown := [old for old in renames if old not in present]:
         raise InputError(f"The model has no class {unknown[0]!r}. Its classes are {some(present)}.")
     rows = _renamed(ledger.rows, renames)
     changed = [old != new for old, new in zip(ledger.rows.labels, rows.labels, strict=True)]
     retired = {old: new for old, new in renames.items() if old not in renames.values()}
     ledger = ledger.withdrawing(ledger.rows.where(changed))._replace(rows=rows)
-    return ledger, _renamed(given, retired)
+    return ledger._replace(hints=ledger.hints.renamed(renames)), _renamed(given, retired)
 
 
 def _renamed(rows: Examples, renames: Renames) -> Examples:

@@ -20,11 +20,12 @@ from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
 from textkin.kernels.arrays import Floats, Mask, Offsets
-from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_both
 from textkin.model.example_index import ExampleIndex
 from textkin.model.examples import FAIR, PINS, Examples, as_targets
+from textkin.model.guessing import with_guesses
 from textkin.model.held_out import Counted, fit_scorer
+from textkin.model.hints import Hints
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
@@ -55,19 +56,21 @@ def fit(
     link: EncoderLink,
     n_jobs: int | None = None,
     audit: bool = False,
+    hints: Hints = Hints(),  # noqa: B008 (it is frozen)
 ) -> Training:
     """Every row must have a text and a label. With `audit`, every row is held out once."""
-    _check_trainable(examples, settings, source)
-    task, classes, order = _make_task(examples, settings, link, n_jobs)
-    corpus, targets = task.corpus, task.targets
+    _check_trainable(examples, settings, source, hints)
+    texts = examples.texts + hints.texts
+    task, classes, order = _make_task(examples, hints, texts, settings, link, n_jobs)
+    counts, prints, targets = task.corpus.counts.terms, task.corpus.fingerprints, task.targets
+    if task.names:
+        counts, prints = counts.take(np.arange(len(examples))), prints[: len(examples)]
 
     sizes, pinned = targets.column_sizes()[task.first_labels], examples.has_role(*PINS)
     indexed = indexed_rows(parse_method(settings.method), order)
     duplicates, index = run_both(
-        lambda: find_duplicates(
-            corpus.counts.terms, corpus.fingerprints, order, sizes, corpus.numbers()
-        ),
-        lambda: ExampleIndex.of(examples.ids, corpus.fingerprints, targets, pinned, indexed),
+        lambda: find_duplicates(counts, prints, order, sizes, task.corpus.numbers()),
+        lambda: ExampleIndex.of(examples.ids, prints, targets, pinned, indexed),
         n_jobs,
     )
     groups = examples.groups if any(examples.groups) else None
@@ -75,7 +78,9 @@ def fit(
     times = np.array(examples.times, np.float64) if dated else None
     fair = _fair_rows(examples, duplicates)
     plan = plan_folds(order, task, duplicates, fair, groups, times, every_row=audit)
-    counted = _count_held_out(plan, targets, duplicates, fair)
+    if task.names:
+        plan = with_guesses(plan, task, texts, hints, n_jobs)
+    counted = _count_held_out(plan, task, duplicates, fair)
 
     train_classifier = train_ensemble if settings.is_ensemble else train_single
     fitted = train_classifier(task, plan, counted.tuning, n_jobs)
@@ -83,7 +88,7 @@ def fit(
 
     truth, known = targets.take(plan.held_out), fitted.final.known
     coverage = scores.known.measures[counted.promise]
-    if groups is None and times is None:
+    if groups is None and times is None and not task.names:
         coverage = _coverage_by_the_rest(task, known, order, duplicates)
     trained = Trained(
         settings,
@@ -111,21 +116,25 @@ def _fair_rows(examples: Examples, duplicates: DuplicateGroups) -> Mask:
     return fair & ~np.isin(duplicates.near, corrected)
 
 
-def _count_held_out(
-    plan: Plan, targets: Sparse, duplicates: DuplicateGroups, fair: Mask
-) -> Counted:
+def _count_held_out(plan: Plan, task: Task, duplicates: DuplicateGroups, fair: Mask) -> Counted:
     groups, fair = duplicates.near[plan.held_out], fair[plan.held_out]
     fair_first = np.argsort(~fair, kind="stable")
     once = np.empty_like(fair)
     once[fair_first] = first_of_each(groups[fair_first])
-    return Counted(once & plan.class_was_seen(targets), once & fair)
+    return Counted(once & plan.class_was_seen(task), once & fair)
 
 
-def _check_trainable(examples: Examples, settings: Settings, source: Source) -> None:
+def _check_trainable(examples: Examples, settings: Settings, source: Source, hints: Hints) -> None:
     column = f"The column {source.label_column!r}" if source.label_column else "The label column"
+    examples.check_ids()
+    if hints.texts and not settings.is_ensemble:
+        raise InputError(f"Class names and a pool need the method 'auto', not {settings.method!r}.")
+    if hints.names:
+        if len({*hints.classes, *examples.unknown_labels(())}) + ([] in examples.labels) < 2:
+            raise InputError(f"There is only one class, {hints.classes[0]!r}. Name a second one.")
+        return
     if not len(examples):
         raise InputError("No row has both a text and a label. Give at least two that do.")
-    examples.check_ids()
     first: Label = examples.labels[0]
     if not any(label != [] for label in examples.labels):
         raise InputError(f"{column} has no tag in any row. Add rows that have one.")
@@ -139,21 +148,32 @@ def _check_trainable(examples: Examples, settings: Settings, source: Source) -> 
 
 
 def _make_task(
-    examples: Examples, settings: Settings, link: EncoderLink, n_jobs: int | None
+    examples: Examples,
+    hints: Hints,
+    texts: list[str],
+    settings: Settings,
+    link: EncoderLink,
+    n_jobs: int | None,
 ) -> tuple[Task, list[Label], Offsets]:
     """Also returns the classes, and an order of the rows that depends on their texts alone."""
     grams = settings.is_ensemble and settings.switches.grams and settings.select is None
-    corpus = Corpus.read(examples.texts, settings.text, *settings.minimums, grams, n_jobs)
+    corpus = Corpus.read(texts, settings.text, *settings.minimums, grams, n_jobs)
     if len(corpus.counts.terms.values) > _LARGE:
         return_freed_memory()
     progress.report("Training")
-    order = np.argsort(corpus.fingerprints, kind="stable")
-    classes = examples.classes(order)
+    order = np.argsort(corpus.fingerprints[: len(examples)], kind="stable")
+    classes = examples.classes(order, hints.classes)
     has_no_tag = examples.multilabel and [] in examples.labels
     mode = SeveralLabels(has_no_tag) if examples.multilabel else OneLabel()
     targets = as_targets(examples.labels, [*classes, NO_TAG] if has_no_tag else classes)
-    embeddings = as_rows(link.embed(examples.texts, n_jobs))
+    embeddings = as_rows(
+        (link.remembering(hints.embeddings) if hints.pool else link).embed(texts, n_jobs)
+    )
     task = Task(settings, corpus, targets, mode, embeddings)
+    if hints.texts:
+        names = as_targets([label for label, _ in hints.names], classes)
+        pool_start = len(texts) - len(hints.pool) if hints.pool else None
+        task = task._replace(names=names._replace(width=targets.width), pool_start=pool_start)
     return task, classes, order
 
 
@@ -164,7 +184,7 @@ def _count_left_empty(task: Task, known: KnownTerms) -> int:
     evidence = known.measure(task.corpus.counts.terms, NO_UNKNOWN_WORDS).evidence
     if not evidence.any():
         raise InputError("No term is left to learn from. Lower min_df, or drop fewer words.")
-    return int(np.count_nonzero(~evidence))
+    return int(np.count_nonzero(~evidence[: task.targets.height]))
 
 
 def _coverage_by_the_rest(

@@ -117,6 +117,10 @@ class Vocabulary(NamedTuple):
 NO_UNKNOWN_WORDS = UnknownWords(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
 
 
+def fingerprints_of(texts: Sequence[str]) -> list[int]:
+    return [key for chunk in chunks_of(texts) for key in tokenize(chunk).fingerprints().tolist()]
+
+
 def chunks_of(
     texts: Sequence[str], n_jobs: int | None = 1, row_cost: int = 0
 ) -> list[Sequence[str]]:

@@ -20,7 +20,7 @@ class ClassSizes(LinearMember):
     def fit(self, rows: TrainingRows) -> Mapping[str, LinearWeights]:
         # A fold may have no row of a rare class, so the sizes (and only they) are of all rows.
         targets = rows.task.targets
-        log_shares = np.log(targets.column_sizes() / targets.height).astype(np.float32)
+        log_shares = np.log(targets.column_sizes().clip(1) / targets.height).astype(np.float32)
         return {
             "intercept": LinearWeights(bias=np.ones_like(log_shares)),
             "log_share": LinearWeights(bias=log_shares),

@@ -7,14 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from textkin.classifiers.settings import Settings
 from textkin.errors import InputError, ModelFileError
 from textkin.model.examples import TRAINING, Examples
+from textkin.model.hints import Hints
 from textkin.model.ledger import Ledger
 from textkin.model.source import Source
 
 _COLUMNS = ("id", "text", "label", "role", "group", "time")
 _METADATA_KEY = b"textkin"
+_POOL, _NAME = "pool", "class name"  # The roles of the unlabelled rows after the examples.
 
 
 class Recipe(NamedTuple):
@@ -55,16 +59,18 @@ class ExamplesFile:
 
     def ledger(self) -> Ledger:
         with self._opened() as (file, saved):
-            rows = _as_examples(file.read(use_threads=False))
+            table, count = file.read(use_threads=False), saved.get("examples")
+            rows, hints = _as_examples(table[:count]), _as_hints(table, saved.get("names", ()))
             numbered = bool(saved["numbered"]) if "numbered" in saved else _are_row_numbers(rows)
             tombstones = frozenset(map(str, saved.get("tombstones", ())))
-            return Ledger(rows, numbered, self.last_number(), self.checksum(), tombstones)
+            last = self.last_number()
+            return Ledger(rows, numbered, last, self.checksum(), tombstones, hints=hints)
 
     def added_rows(self) -> Examples:
         """Those that came after training. If there are none, the texts are left unread."""
         with self._opened() as (file, _):
             roles = file.read(["role"], use_threads=False)["role"].to_pylist()
-            added = [row for row, role in enumerate(roles) if role != TRAINING]
+            added = [row for row, role in enumerate(roles) if role not in (TRAINING, _POOL, _NAME)]
             if not added:
                 return Examples.given([], [])
             return _as_examples(file.read(use_threads=False).take(added))
@@ -91,6 +97,23 @@ def _as_examples(table: Any) -> Examples:
     return Examples(*(table[name].to_pylist() for name in _COLUMNS))
 
 
+def _as_hints(table: Any, names: Any) -> Hints:
+    hints = Hints(tuple((label, str(text)) for label, text in names))
+    if "embedding" not in table.column_names:
+        return hints
+    texts, roles, cells = (table[name].to_pylist() for name in ("text", "role", "embedding"))
+    pool = [text for text, role in zip(texts, roles, strict=True) if role == _POOL]
+    pairs = zip(texts, cells, strict=True)
+    vectors = {text: np.frombuffer(cell, "<f2") for text, cell in pairs if cell}
+    return hints._replace(pool=pool, embeddings=vectors)
+
+
+def _with_pool(rows: Examples, hints: Hints) -> Examples:
+    roles = [_NAME] * len(hints.names) + [_POOL] * len(hints.pool)
+    blank: list[Any] = [None] * len(roles)
+    return rows + Examples(blank, hints.texts, blank, roles, blank, blank)
+
+
 def _are_row_numbers(rows: Examples) -> bool:
     """Version 0.2.0 did not record whose the ids are."""
     ids = [name for name in rows.ids if not name.startswith("calibration-")]
@@ -102,10 +125,11 @@ def write_examples(ledger: Ledger, recipe: Recipe, replaces: str | None, path: P
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    text = pa.large_string()
+    text, hints = pa.large_string(), ledger.hints
+    rows = _with_pool(ledger.rows, hints) if hints.pool else ledger.rows
     types: tuple[Any, ...] = (text, text, None, text, text, pa.float64())
     try:
-        columns = [_column(*pair) for pair in zip(vars(ledger.rows).values(), types, strict=True)]
+        columns = [_column(*pair) for pair in zip(vars(rows).values(), types, strict=True)]
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(
             f"The labels cannot be saved ({error}). Convert them with str()."
@@ -117,8 +141,14 @@ def write_examples(ledger: Ledger, recipe: Recipe, replaces: str | None, path: P
         "numbered": ledger.numbered,
         "last_number": ledger.last_number,
         "tombstones": sorted(ledger.tombstones),
+        "examples": len(ledger.rows),
+        "names": hints.names,
     }
     table = pa.Table.from_arrays(columns, _COLUMNS, metadata={_METADATA_KEY: json.dumps(saved)})
+    if hints.pool:
+        vectors = map(hints.embeddings.get, rows.texts)
+        cells = [None if vector is None else vector.astype("<f2").tobytes() for vector in vectors]
+        table = table.append_column("embedding", pa.array(cells, pa.large_binary()))
     pq.write_table(
         table, path, compression="zstd", write_page_checksum=True, write_statistics=False
     )
