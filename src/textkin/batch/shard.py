@@ -140,7 +140,10 @@ def _open(
     columns = find_text_columns(table, job.columns, trained_on)
     if not job.columns.text and len(table.columns) > 1 and tuple(columns) != trained_on:
         tally.notes[f"Read the text from {listed(columns)}; --text overrides it."] = None
-    for flag, name in (("--label", job.columns.label), ("--id", job.columns.id)):
+    for flag, name in [
+        *(("--label", name) for name in job.columns.labels),
+        ("--id", job.columns.id),
+    ]:
         if name and table.columns and named_column(table, name) is None:
             tally.notes[f"Ignored {flag} {excerpt(name)}: there is no such column."] = None
     if alone or not table.rereadable:

@@ -34,7 +34,7 @@ def _interpret(
     source = model.trained.source
     if _AUDIT_COLUMNS.issubset(table.columns):
         # Flags that were right for the training file mean nothing here.
-        label = _checked_column(table, choice.label, source.label_column)
+        label = _checked_column(table, next(iter(choice.labels), None), source.label_column)
         own = replace(choice, text=("text",), label=label, id="id")
         rows = _noting_strangers(_with_model_ids(read(own), model), model, removed)
     elif by_id := _id_and_label(table, choice, source.label_column):

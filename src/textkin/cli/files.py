@@ -43,6 +43,7 @@ def read_rows(
             text_hint=source.text_columns,
             label_hint=source.label_column,
             id_hint=source.id_column,
+            empty_hint=source.empty_label,
             known_labels=model.classes,
             interpret=interpret,
         )

@@ -7,7 +7,7 @@ A parameter annotated with one of the dataclasses here stands for all of its fie
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -37,7 +37,18 @@ Text = Annotated[
 Label = Annotated[str | None, value_option("--label", "COL", "The label column.")]
 Id = Annotated[str | None, value_option("--id", "COL", "The column of row ids.")]
 LabelSeparator = Annotated[
-    str | None, value_option("--label-separator", "SEP", "Separates several labels in one cell.")
+    str | None,
+    value_option("--label-separator", "SEP", "Separates several labels in one cell; or none."),
+]
+Labels = Annotated[
+    list[str] | None,
+    value_option("--label", "COL", "The label column. Repeat for a column for each label."),
+]
+EmptyLabel = Annotated[
+    Literal["no-tag", "skip"] | None,
+    value_option(
+        "--empty-label", "no-tag|skip", "Whether an empty label means no tag, or unlabelled."
+    ),
 ]
 Group = Annotated[
     str | None, value_option("--group", "COL", "Hold out together the rows that share this value.")
@@ -79,13 +90,16 @@ MovedEncoder = Annotated[
 @dataclass(frozen=True)
 class Columns:
     text: Text = None
-    label: Label = None
+    label: Labels = None
     id: Id = None
     label_separator: LabelSeparator = None
+    empty_label: EmptyLabel = None
 
     def choice(self, group: str | None = None, time: str | None = None) -> ColumnChoice:
-        text = tuple(self.text or ())
-        return ColumnChoice(text, self.label, self.id, group, time, self.label_separator)
+        text, label = tuple(self.text or ()), tuple(self.label or ()) or None
+        return ColumnChoice(
+            text, label, self.id, group, time, self.label_separator, self.empty_label
+        )
 
 
 @dataclass(frozen=True)

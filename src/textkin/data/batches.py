@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from textkin.data.cells import texts_in
 
@@ -51,6 +52,28 @@ class Batch:
         return texts_in(self.cells(column))
 
 
+class JoinedBatch(Batch):
+    """Batches end to end."""
+
+    def __init__(self, batches: list[Batch]) -> None:
+        self.columns = list(dict.fromkeys(name for batch in batches for name in batch.columns))
+        self.size = sum(map(len, batches))
+        self._batches = batches
+
+    def cells(self, column: str) -> list[Any]:
+        return list(chain.from_iterable(batch.cells(column) for batch in self._batches))
+
+    def strings(self, column: str) -> list[str]:
+        return list(chain.from_iterable(batch.strings(column) for batch in self._batches))
+
+
+class CsvStyle(NamedTuple):
+    """What CSV must be like to open in the spreadsheet that an input came from."""
+
+    delimiter: str = ","
+    bom: bool = False
+
+
 @dataclass
 class Table:
     """An input. It holds no open file; a file can be read again, a pipe only once."""
@@ -66,6 +89,9 @@ class Table:
     row_count: int | None = None
     """Known in advance for some formats only."""
     arrow_schema: Any = None
+    repeats: dict[str, str] = field(default_factory=dict)
+    """The columns whose name an earlier one has in the file, each with that name."""
+    csv_style: CsvStyle = field(default_factory=CsvStyle)
 
     def __post_init__(self) -> None:
         self._started: tuple[list[Batch], Iterator[Batch]] | None = None
@@ -86,6 +112,15 @@ class Table:
         if not self.rereadable:
             self._started = ([first] if first else [], rest)
         return {name: first.strings(name)[:SAMPLE_ROWS] if first else [] for name in self.columns}
+
+    @property
+    def distinct_columns(self) -> list[str]:
+        return [column for column in self.columns if column not in self.repeats]
+
+    def with_repeats(self, columns: Sequence[str]) -> list[str]:
+        """Each of `columns`, followed by the others of its name."""
+        alike = (c for name in columns for c in self.columns if name in (c, self.repeats.get(c)))
+        return list(dict.fromkeys(alike))
 
     def note(self, message: str) -> None:
         if message not in self.notes:

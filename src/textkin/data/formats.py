@@ -53,6 +53,8 @@ _FORMATS = [
     ),
     Format("xlsx", [".xlsx"], "workbooks:read_workbook", "xlsx:write_xlsx", (_ZIP, _OLE)),
     Format("ods", [".ods"], "workbooks:read_workbook", signatures=(_ZIP,), written_as="xlsx"),
+    Format("mbox", [".mbox", ".mbx"], "mail:read_mbox"),
+    Format("eml", [".eml"], "mail:read_eml"),
     Format("fasttext", [], "lines:read_fasttext"),
     Format("lines", [], "lines:read_lines"),
 ]

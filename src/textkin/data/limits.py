@@ -7,11 +7,13 @@ MAX_DOCUMENT_CHARACTERS = 32_000_000
 MAX_CLASSES = 5_000
 MAX_COLUMNS = 20_000
 MAX_NESTING = 64
-"""Levels of JSON objects in a record, or of folders."""
+"""Levels of JSON objects in a record, of a mail's parts, or of folders."""
 MAX_JSON_CHARACTERS = 250_000_000
 """A JSON document, which is held whole. JSON Lines has no such limit."""
 MAX_UNPACKED_BYTES = 1_000_000_000
 """A workbook's parts, or a Parquet or workbook stream that must be held whole."""
+MAX_MAIL_BYTES = 200_000_000
+"""One mail, with its attachments."""
 MAX_WORKBOOK_MEMORY = 2_000_000_000
 MAX_PACKING_RATIO = 250
 FREELY_UNPACKED_BYTES = 128_000_000
@@ -25,6 +27,13 @@ def check_document(characters: int, where: str) -> None:
         raise InputError(
             f"{where} holds a text or line of over {MAX_DOCUMENT_CHARACTERS:,} characters, "
             "the limit for one document. Split it or take it out."
+        )
+
+
+def check_mail(size: int, where: str) -> None:
+    if size > MAX_MAIL_BYTES:
+        raise InputError(
+            f"{where} is over {MAX_MAIL_BYTES:,} bytes, the limit for one mail. Take it out."
         )
 
 

@@ -19,6 +19,10 @@ LABEL_NAMES = _names(
     "tag tags classification kategorie klasse catégorie categoria categoría etiqueta 标签 类别"
 )
 ID_NAMES = _names("id uid uuid guid")
+TOTAL_NAMES = _names(
+    "total totals grandtotal sum count summe gesamt gesamtergebnis totalgénéral totale totaal suma "
+    "合计 总计 合計 итого"
+)
 _ROW_NAMES = _names(
     "ticket row doc document record message case issue item text review tweet post example "
     "email mail article comment"

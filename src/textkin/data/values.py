@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Set
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,13 @@ def as_texts(texts: Any) -> list[str]:
 def as_labels(labels: Any) -> list[Any]:
     """One plain scalar, list of scalars, or None (unlabelled) for each row.
 
+    In a table of 0 and 1, each column is a label: its name, or else its position from 0.
+
     >>> as_labels(["a", "", np.int64(3), ("x", "y")])
     ['a', None, 3, ['x', 'y']]
     """
+    if (indicated := _indicated_labels(labels)) is not None:
+        return indicated
     rows = _as_list(labels, "labels")
     return [(row or None) if type(row) is str else _as_label_row(row) for row in rows]
 
@@ -40,6 +45,49 @@ def as_labels(labels: Any) -> list[Any]:
 def as_column(values: Any, name: str) -> list[Any]:
     """Ids, groups or times as Python values, with None for a missing one."""
     return [_plain(value) for value in _as_list(values, name)]
+
+
+def _indicated_labels(table: Any) -> list[Any] | None:
+    """
+    >>> _indicated_labels([[1, 0, 1], [0, 0, 0]]), _indicated_labels([[1, 2], [0, 1]])
+    ([[0, 2], []], None)
+    """
+    shape: Any = getattr(table, "shape", ())
+    if not (len(shape) == 2 and shape[1] > 1) and not _is_nested_matrix(table):
+        return None
+    names = getattr(table, "column_names", getattr(table, "columns", None))
+    try:
+        if hasattr(table, "iloc"):
+            table = table.astype(float)  # Its missing values have no other way to become NaN.
+        matrix = np.asarray(table.toarray() if hasattr(table, "nnz") else table, float)
+    except (TypeError, ValueError):
+        matrix = None
+    if matrix is None or not np.isin(matrix[~np.isnan(matrix)], (0, 1)).all():
+        raise InputError(
+            "labels must be one column, such as frame['name'], or a table of 0 and 1 with a "
+            f"column for each label. This table of shape {tuple(shape)} holds other values."
+        )
+    classes = list(map(_as_label, range(matrix.shape[1]) if names is None else names))
+    return [
+        None if blank else list(compress(classes, row.tolist()))
+        for row, blank in zip(matrix == 1, np.isnan(matrix).all(axis=1), strict=True)
+    ]
+
+
+def _is_nested_matrix(rows: Any) -> bool:
+    if not isinstance(rows, list | tuple) or not rows:
+        return False
+    if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        return False
+    cells = (cell for row in rows for cell in row)
+    return (
+        len(rows) > 1
+        and {len(row) for row in rows} == {max(2, len(rows[0]))}
+        and all(
+            isinstance(cell, int | float | np.number | np.bool_) and cell in (0, 1)
+            for cell in cells
+        )
+    )
 
 
 def _as_list(values: Any, name: str) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from textkin.classifiers.label_modes import NO_TAG, Label
+from textkin.data.columns.choice import AS_READ
 from textkin.data.columns.times import parse_times
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.values import as_column, as_labels, as_texts
@@ -115,7 +116,7 @@ class Examples:
 
     def reading_empty(self, empty_label: str | None) -> "Examples":
         """By default, `[]` means "no tag", and a missing label that the row is unlabelled."""
-        if empty_label is None:
+        if empty_label in (None, AS_READ):
             return self
         if empty_label not in EMPTY_LABELS:
             raise InputError(f"empty_label cannot be {empty_label!r}. Use 'no-tag' or 'skip'.")

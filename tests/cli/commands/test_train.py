@@ -183,7 +183,8 @@ def test_a_correction_that_settled_a_conflict_is_set_aside_too(cli, write_csv, f
     assert "corrections-1.jsonl" in cli("train", data).err
 
 
-def test_a_failed_look_up_is_no_class_and_joined_labels_get_a_hint(cli, write_csv, four_rows):
-    ran = cli("train", write_csv("t.csv", [*four_rows, ("a", "#N/A"), ("b", "billing;login")]))
+def test_a_failed_look_up_is_no_class_and_joined_labels_are_asked_about(cli, write_csv, four_rows):
+    train = ["train", write_csv("t.csv", [*four_rows, ("a", "#N/A"), ("b", "billing;login")])]
+    assert "--label-separator" in cli(*train).error
+    ran = cli(*train, "--label-separator", "none")
     assert "in 3 classes. Skipped 1 row" in ran.out
-    assert "--label-separator ';'" in ran.err

@@ -38,7 +38,7 @@ def test_text_matches_classes_that_came_from_python(table):
         ("data.jsonl", [["a", "b"], "a", None], None),
         ("data.csv", [["a", "b"], ["a"], None], None),
         ("data.csv", ["['a', 'b']", "['a']", ""], None),
-        ("data.csv", ["a| b|a", "a", ""], "|"),
+        ("data.csv", ["a| b|a", "a", "#N/A"], "|"),
     ],
 )
 def test_several_labels_for_a_row(table, name, cells, separator):

@@ -36,10 +36,22 @@ def test_a_few_odd_characters_are_still_text(saved, rows_of, text):
     assert rows_of(saved(f"text,label\n{text},a\n"))[1] == [text, "a"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "mac_roman", "cp850"])
 def test_the_encoding_is_found_past_a_long_ascii_head(saved, rows_of, encoding):
-    content = "text,label\n" + ("plain words " * 100 + ",a\n") * 2_000 + "Größe für Müller,b\n"
-    assert rows_of(saved(content.encode(encoding)))[-1] == ["Größe für Müller", "b"]
+    content = "text,label\n" + ("plain words " * 100 + ",a\n") * 2_400 + CONTENT
+    assert rows_of(saved(content.encode(encoding)))[-151:] == FRENCH
+
+
+def test_one_line_in_a_code_page_is_not_guessed_at_in_a_long_file_either(saved, rows_of):
+    content = "text,label\n" + ("plain words " * 100 + ",a\n") * 500 + "Größe für Müller,b\n"
+    with pytest.raises(InputError, match=r"line 502.*--encoding"):
+        rows_of(saved(content.encode("mac_roman")))
+
+
+def test_ascii_that_is_cut_inside_its_only_other_character_is_refused(saved, rows_of):
+    content = "label,text\n" + "a,my parcel is late again\n" * 150 + "b,café"
+    with pytest.raises(InputError, match=r"line 152.*--encoding"):
+        rows_of(saved(content.encode()[:-1]))
 
 
 def test_a_named_encoding_wins_and_a_wrong_one_is_refused(saved, rows_of):

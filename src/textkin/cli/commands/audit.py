@@ -53,7 +53,8 @@ def audit(
     if found.unjudged:
         console.notice(f"Too few rows to check: {listed(list(map(str, found.unjudged)))}.")
     if output:
-        write_rows(output, found.columns(), format="jsonl" if piped and as_json else None)
+        format = "jsonl" if piped and as_json else None
+        write_rows(output, found.columns(), format=format, csv_style=rows.csv_style)
     if piped:
         return
     if as_json:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.process import abandonable
+from textkin.data.columns.choice import AS_READ
 from textkin.data.columns.predicted import GUESS_COLUMNS
 from textkin.errors import InputError
 
@@ -37,7 +38,7 @@ def calibrate(
         progress.report("Calibrating")
         with abandonable(lock_path(output)):
             _refuse_own_answers(old, rows, jobs)
-            model = old.calibrate(rows.texts, rows.labels, jobs, rows.ids)
+            model = old.calibrate(rows.texts, rows.labels, jobs, rows.ids, empty_label=AS_READ)
         written = summary.save(model, output)
     used = len(rows.texts) - model.skipped
     headline = f"Calibrated on {counted(used, 'fresh row')}."
@@ -48,7 +49,10 @@ def calibrate(
 
 def _refuse_own_answers(model: "Model", rows: "Labelled", jobs: int | None) -> None:
     named_as_answers = rows.label_column in GUESS_COLUMNS
-    if named_as_answers and model.evaluate(rows.texts, rows.labels, n_jobs=jobs).accuracy == 1:
+    if (
+        named_as_answers
+        and model.evaluate(rows.texts, rows.labels, n_jobs=jobs, empty_label=AS_READ).accuracy == 1
+    ):
         raise InputError(
             f"The column '{rows.label_column}' holds this model's own answers, which would "
             "make its promise false. Put the true labels in a column of their own."

@@ -8,6 +8,7 @@ from textkin.cli import console, files, formatting, options
 from textkin.cli.console import counted, percent
 from textkin.cli.formatting import name_of
 from textkin.cli.process import abandonable
+from textkin.data.columns.choice import AS_READ
 from textkin.data.display import listed
 
 if TYPE_CHECKING:
@@ -40,7 +41,9 @@ def evaluate(
     rows = files.read_rows(data, columns.choice(), reading.options(), model)
     progress.report("Evaluating")
     with abandonable():
-        evaluation = model.evaluate(rows.texts, rows.labels, precision, jobs, per_class, rows.ids)
+        evaluation = model.evaluate(
+            rows.texts, rows.labels, precision, jobs, per_class, rows.ids, empty_label=AS_READ
+        )
     _give_notices(evaluation)
     if report:
         from textkin.study.report.page import write_report

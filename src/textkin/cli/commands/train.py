@@ -75,11 +75,13 @@ def train(
             ids=rows.ids,
             groups=rows.groups,
             times=rows.times,
+            picked=rows.picked,
             source=Source(
                 tuple(rows.text_columns),
                 rows.label_column,
                 columns.label_separator,
                 columns.id and rows.id_column,
+                columns.empty_label,
             ),
             n_jobs=jobs,
         )

@@ -8,6 +8,7 @@ from textkin.cli import files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.corrections import read_corrections
 from textkin.cli.process import abandonable
+from textkin.data.columns.choice import AS_READ
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,7 +71,17 @@ def update(
             )
         progress.report("Training")
         with abandonable(lock_path(output)):
-            model = old.update(texts, labels, ids, removed, jobs, sample=sample, rename=renames)
+            model = old.update(
+                texts,
+                labels,
+                ids,
+                removed,
+                jobs,
+                sample=sample,
+                rename=renames,
+                picked=rows.picked if rows else None,
+                empty_label=AS_READ,
+            )
         written = summary.save(model, output)
     counts = {
         "rows": model.describe()["rows"],

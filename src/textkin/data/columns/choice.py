@@ -1,6 +1,6 @@
 """Detects the text, label and id columns, and names the flag to use if that is ambiguous."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from textkin.data import names
@@ -13,20 +13,31 @@ from textkin.errors import InputError
 
 Sample = Mapping[str, Sequence[str]]
 
+WHOLE_LABELS = "none"
+AS_READ = "as read"
+"""The `empty_label` to pass on with rows from a file, whose empty labels are already settled."""
+
 
 @dataclass(frozen=True)
 class ColumnChoice:
     """The columns that the user named, each by its name or its position from 1."""
 
     text: tuple[str, ...] = ()
-    label: str | None = None
+    label: str | tuple[str, ...] | None = None
     id: str | None = None
     group: str | None = None
     time: str | None = None
     label_separator: str | None = None
+    """`WHOLE_LABELS` says that a cell is one label, whatever marks it holds."""
+    empty_label: str | None = None
+    """What an empty label means: "no-tag" or "skip"."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.label,) if isinstance(self.label, str) else self.label or ()
 
     def named(self) -> list[str]:
-        return [name for name in (*self.text, self.label, self.id, self.group, self.time) if name]
+        return [name for name in (*self.text, *self.labels, self.id, self.group, self.time) if name]
 
 
 def texts_of(batch: Batch, text_columns: Sequence[str]) -> list[str]:
@@ -58,6 +69,8 @@ def resolve_column(table: Table, name: str, flag: str) -> str:
     """The column that a flag names."""
     if (column := named_column(table, name)) is not None:
         return column
+    if len(nested := [column for column in table.columns if column.endswith(f".{name}")]) == 1:
+        return nested[0]
     fix = f"Give {flag} one of these, or a position from 1."
     if table.format == "lines":
         fix = "It was read as plain lines; if it is a table, add --format csv."
@@ -68,37 +81,47 @@ def resolve_column(table: Table, name: str, flag: str) -> str:
     )
 
 
+def columns_named(table: Table, given: Sequence[str], flag: str) -> list[str]:
+    """The columns that a repeated flag names. A name stands for every column that has it."""
+    columns: list[str] = []
+    for name in given:
+        column = resolve_column(table, name, flag)
+        columns += [column] if name.isdecimal() else table.with_repeats([column])
+    return list(dict.fromkeys(columns))
+
+
 def find_text_columns(
     table: Table,
     choice: ColumnChoice,
     trained_on: Sequence[str] = (),
     *,
     sample: Sample | None = None,
+    never: Collection[str] = (),
 ) -> list[str]:
     """The columns chosen; else those that the model was trained on; else the one that is text."""
     if not table.columns:
         return ["text"]  # An input with no rows and no header.
     if choice.text:
-        return list(dict.fromkeys(resolve_column(table, name, "--text") for name in choice.text))
+        return columns_named(table, choice.text, "--text")
     hinted = [column for name in trained_on if (column := match_column(table, name))]
     # Made-up names say nothing about what another file holds in the same position.
     hinted = [c for c in hinted if table.has_header or Profile.of(table.sample[c]).is_prose]
     if hinted and len(hinted) == len(trained_on):
-        return hinted
+        return table.with_repeats(hinted)
     if len(table.columns) == 1:
         return list(table.columns)
-    flags = {"--label": choice.label, "--id": choice.id, "--group": choice.group}
-    taken = {resolve_column(table, name, flag) for flag, name in flags.items() if name}
-    free = [column for column in table.columns if column not in taken]
+    flagged = filter(None, (*choice.labels, choice.id, choice.group))
+    taken = {*never, *(named_column(table, name) for name in flagged)}
+    free = [column for column in table.distinct_columns if column not in taken]
     found = _text_candidates(free, table.sample if sample is None else sample)
     if len(found) != 1:
-        raise _ambiguous_column(table, "text", found)
+        raise ambiguous_column(table, "text", found)
     if len(trained_on) > 1 and hinted:
         table.note(
             f"The model was trained on {listed(list(trained_on))}; "
             f"only {listed(found)} is read from {table.name}."
         )
-    return found
+    return table.with_repeats(found)
 
 
 def _text_candidates(columns: list[str], sample: Sample) -> list[str]:
@@ -124,31 +147,27 @@ def _text_candidates(columns: list[str], sample: Sample) -> list[str]:
     return [c for c in columns if c in bodies or c in titles] or named or full
 
 
-def find_label_column(
-    table: Table, choice: ColumnChoice, taken: Sequence[str], hint: str | None, sample: Sample
-) -> str:
-    """The column chosen; else the one that the model was trained on; else the one of classes."""
-    if choice.label:
-        return resolve_column(table, choice.label, "--label")
-    free = [column for column in table.columns if column not in taken]
+def find_label_candidates(
+    table: Table, taken: Sequence[str], hint: str | None, sample: Sample
+) -> list[str]:
+    """The column that the model was trained on; else those that may hold classes."""
+    free = [column for column in table.distinct_columns if column not in taken]
     answers = answer_columns(table.columns)
     if not answers >= STANDARD_COLUMNS:  # Otherwise a column of the user's would have been renamed.
         answers.discard(hint or "")
     free = [column for column in free if column not in answers]
     if hint and table.has_header and (hinted := match_column(table, hint)) in free:
-        return str(hinted)
-    found = _label_candidates(free, sample)
+        return [str(hinted)]
+    found = label_candidates(free, sample)
     if answers and not found:
         raise InputError(
             f"{table.name} holds a model's answers, and no labels. Add a column of true labels; "
             "or if you have corrected the answers, name their column with --label."
         )
-    if len(found) != 1:
-        raise _ambiguous_column(table, "label", found)
-    return found[0]
+    return found
 
 
-def _label_candidates(columns: list[str], sample: Sample) -> list[str]:
+def label_candidates(columns: list[str], sample: Sample) -> list[str]:
     if exact := [column for column in columns if names.key_of(column) in ("label", "labels")]:
         return exact
     profiles = {column: Profile.of(sample[column]) for column in columns}
@@ -170,7 +189,7 @@ def find_id_column(table: Table) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _ambiguous_column(table: Table, role: str, found: list[str]) -> InputError:
+def ambiguous_column(table: Table, role: str, found: list[str]) -> InputError:
     if not found:
         fix = f"Name it with --{role}."
         if len(table.columns) == 1:
@@ -184,6 +203,8 @@ def _ambiguous_column(table: Table, role: str, found: list[str]) -> InputError:
     fix = " or ".join(flags)
     if role == "text":
         fix = f"{flags[-1]}, or join them with {' '.join(flags)}"
+    else:
+        fix += ". If each holds a label of the row, repeat --label"
     return InputError(
         f"{table.name} has several columns that could be the {role}: {listed(shown)}. "
         f"Choose with {fix}."

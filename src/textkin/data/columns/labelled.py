@@ -5,30 +5,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from textkin import progress
-from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.batches import Batch, CsvStyle, JoinedBatch, ReadOptions, Table
+from textkin.data.columns.annotations import COLUMN_JOINER, LabelCells, read_label_cells
 from textkin.data.columns.choice import (
+    WHOLE_LABELS,
     ColumnChoice,
     find_id_column,
-    find_label_column,
     find_text_columns,
+    match_column,
     resolve_column,
     texts_of,
 )
+from textkin.data.columns.gaps import merge_annotators, settle_empty, without_header_and_total
 from textkin.data.columns.labels import (
+    in_one_form,
     label_cells,
     merge_spellings,
+    refuse_joined_labels,
     refuse_text_as_labels,
-    separator_notes,
+    without_fraction,
 )
+from textkin.data.columns.predicted import suggestion_columns
 from textkin.data.columns.times import parse_times
 from textkin.data.display import excerpt, listed
+from textkin.data.exports import recognize_export
+from textkin.data.exports.base import Gap
 from textkin.data.readers.tables import open_table
 from textkin.errors import InputError
 
 _SAMPLE_ROWS = 5_000
+_ROW_FIELDS = ("texts", "labels", "ids", "groups", "times", "picked", "annotated")
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Labelled:
 
     texts: list[str]
     labels: list[Any]
-    """A string, a list of strings or None; a known label keeps the type that it has."""
+    """A string, a list of strings (empty for no tag) or None; a known label keeps its type."""
     ids: list[str] | None
     """None if no row has one. An id that is missing or repeated is empty."""
     groups: list[str] | None
@@ -46,6 +55,18 @@ class Labelled:
     label_column: str
     id_column: str | None
     notes: list[str] = field(default_factory=list)
+    picked: list[str] | None = None
+    """How each row came to be labelled: "random", "chosen" or "". None if no file says."""
+    annotated: list[bool] = field(default_factory=list)
+    """Whether each row is from a labelling tool, where several people may label one text."""
+    csv_style: CsvStyle = field(default_factory=CsvStyle)
+
+
+class _Hints(NamedTuple):
+    text: Sequence[str]
+    label: str | None
+    empty_label: str | None
+    classes: Sequence[Any]
 
 
 Read = Callable[[ColumnChoice], Labelled]
@@ -61,6 +82,7 @@ def read_labelled(
     text_hint: Sequence[str] = (),
     label_hint: str | None = None,
     id_hint: str | None = None,
+    empty_hint: str | None = None,
     known_labels: Sequence[Any] = (),
     interpret: Interpret | None = None,
 ) -> Labelled:
@@ -71,30 +93,104 @@ def read_labelled(
         table = open_table(source, options, expected=expected, labelled=True)
         hinted = choice.id is None and table.has_header and id_hint in table.columns
         own = replace(choice, id=id_hint) if hinted else choice
-        read = partial(_read_table, table, text_hint=text_hint, label_hint=label_hint)
+        read = partial(
+            _read_table, table, hints=_Hints(text_hint, label_hint, empty_hint, known_labels)
+        )
         parts.append(interpret(table, own, read) if interpret else read(own))
         text_hint, label_hint = parts[0].text_columns, parts[0].label_column
     if not parts:
         raise InputError("No data was given. Name a file of labelled texts.")
-    parts = [replace(part, ids=part.ids or [""] * len(part.texts)) for part in parts]
-    whole = parts[0]
-    for name in ("texts", "labels", "ids", "groups", "times", "notes"):
-        columns = [getattr(part, name) for part in parts]
-        joined: Any = None if None in columns else [cell for cells in columns for cell in cells]
-        whole = replace(whole, **{name: joined})
-    labels, merges = merge_spellings(
-        label_cells(whole.labels, choice.label_separator), known_labels
-    )
+    whole = _joined(parts)
+    if any(whole.annotated):
+        whole = _with_annotators_merged(whole)
+    labels, merges = merge_spellings(in_one_form(whole.labels), known_labels)
     where = f"The label column '{excerpt(whole.label_column)}'"
-    refuse_text_as_labels(labels, whole.texts, known_labels, where, choice.label is not None)
-    notes = whole.notes + merges + separator_notes(labels)
-    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(notes)))
+    refuse_text_as_labels(labels, whole.texts, known_labels, where, bool(choice.labels))
+    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(whole.notes + merges)))
     return _with_checked_ids(whole, chosen=choice.id is not None)
 
 
-def _read_table(
-    table: Table, choice: ColumnChoice, text_hint: Sequence[str], label_hint: str | None
-) -> Labelled:
+def _joined(parts: list[Labelled]) -> Labelled:
+    parts = [replace(part, ids=part.ids or [""] * len(part.texts)) for part in parts]
+    if any(part.picked for part in parts):
+        parts = [replace(part, picked=part.picked or [""] * len(part.texts)) for part in parts]
+    joined: dict[str, Any] = {}
+    for name in (*_ROW_FIELDS, "notes"):
+        columns = [getattr(part, name) for part in parts]
+        joined[name] = None if None in columns else [cell for cells in columns for cell in cells]
+    return replace(parts[0], **joined)
+
+
+def _with_annotators_merged(data: Labelled) -> Labelled:
+    rows = zip(data.ids or (), data.texts, data.annotated, strict=True)
+    keys = [(id, text) if annotated else None for id, text, annotated in rows]
+    labels, notes = merge_annotators(data.labels, keys)
+    columns = {name: getattr(data, name) for name in _ROW_FIELDS}
+    kept: dict[str, Any] = {
+        n: cells and [cells[row] for row in labels] for n, cells in columns.items()
+    }
+    kept.update(labels=list(labels.values()), notes=data.notes + notes)
+    return replace(data, **kept)
+
+
+def _read_table(table: Table, choice: ColumnChoice, hints: _Hints) -> Labelled:
+    batches = _read_batches(table)
+    rows = JoinedBatch(batches)
+    table = replace(table, columns=rows.columns, read=lambda: iter(batches))
+    sample = _SpreadSample(rows)
+
+    def strings(column: str | None) -> list[str] | None:
+        return None if column is None else [cell.strip() for cell in rows.strings(column)]
+
+    id_column = resolve_column(table, choice.id, "--id") if choice.id else find_id_column(table)
+    group = resolve_column(table, choice.group, "--group") if choice.group else None
+    time = resolve_column(table, choice.time, "--time") if choice.time else None
+    picked = _picked_column(table, rows)
+    export = None if picked else recognize_export(table, rows)
+    never = [picked, *suggestion_columns(table.columns)] if picked else []
+    never += export.bookkeeping if export else ()
+    text_columns = find_text_columns(table, choice, hints.text, sample=sample, never=never)
+    taken = [*text_columns, *filter(None, (id_column, group, time)), *(never if picked else ())]
+    label_hint = "label" if picked and "label" in table.columns else hints.label
+    found = read_label_cells(table, rows, export, choice, taken, label_hint, sample)
+    if both := [column for column in found.columns if column in text_columns]:
+        raise InputError(
+            f"Column '{excerpt(both[0])}' of {table.name} cannot be both the text and the label. "
+            "Check --text and --label."
+        )
+    texts = texts_of(rows, text_columns)
+    text_columns = [c for c in text_columns if table.repeats.get(c) not in text_columns]
+    label = COLUMN_JOINER.join(found.columns)
+    if found.export:
+        table.note(f"Read {table.name} as an export from {found.export.tool}.")
+    if not (choice.text and choice.label):
+        ids = f" Id column: {excerpt(id_column)}." if id_column else ""
+        table.note(
+            f"Text column: {listed(text_columns)}. Label column: {listed(found.columns)}.{ids}"
+        )
+    cells = without_header_and_total(
+        table, texts, list(found.cells), ("\n".join(text_columns), label)
+    )
+    labels = _labels(
+        table, found._replace(cells=cells), texts, choice, hints, is_sheet=bool(picked)
+    )
+    return Labelled(
+        texts=texts,
+        labels=labels,
+        ids=_ids(strings(id_column)),
+        groups=strings(group),
+        times=_times(strings(time), labels, f"Column '{time}' of {table.name}"),
+        text_columns=text_columns,
+        label_column=label,
+        id_column=id_column,
+        notes=table.notes,
+        picked=strings(picked),
+        annotated=[bool(found.export and found.export.has_annotators)] * len(texts),
+        csv_style=table.csv_style,
+    )
+
+
+def _read_batches(table: Table) -> list[Batch]:
     batches, rows = [], 0
     for batch in table.batches():
         batches.append(batch)
@@ -104,45 +200,48 @@ def _read_table(
         raise InputError(
             f"{table.name} has no rows of data. If it should, check that it was saved whole."
         )
-    columns = list(dict.fromkeys(column for batch in batches for column in batch.columns))
-    table = replace(table, columns=columns, read=lambda: iter(batches))
-    sample = _SpreadSample(batches, rows // _SAMPLE_ROWS + 1)
+    return batches
 
-    def strings(column: str | None) -> list[str] | None:
-        if column is None:
-            return None
-        return [cell.strip() for batch in batches for cell in batch.strings(column)]
 
-    id_column = resolve_column(table, choice.id, "--id") if choice.id else find_id_column(table)
-    group = resolve_column(table, choice.group, "--group") if choice.group else None
-    time = resolve_column(table, choice.time, "--time") if choice.time else None
-    text_columns = find_text_columns(table, choice, text_hint, sample=sample)
-    taken = [*text_columns, *filter(None, (id_column, group, time))]
-    label = find_label_column(table, choice, taken, label_hint, sample)
-    if label in text_columns:
-        raise InputError(
-            f"Column '{excerpt(label)}' of {table.name} cannot be both the text and the label. "
-            "Check --text and --label."
-        )
-    if not (choice.text and choice.label):
-        ids = f" Id column: {excerpt(id_column)}." if id_column else ""
-        table.note(f"Text column: {listed(text_columns)}. Label column: {excerpt(label)}.{ids}")
-    texts = [text for batch in batches for text in texts_of(batch, text_columns)]
-    cells = [cell for batch in batches for cell in batch.cells(label)]
-    if label in cells:  # Files joined end to end repeat their header, which is no class.
-        header = ("\n".join(text_columns), label)
-        cells = [None if row == header else row[1] for row in zip(texts, cells, strict=True)]
-    return Labelled(
-        texts=texts,
-        labels=cells,
-        ids=strings(id_column),
-        groups=strings(group),
-        times=_times(strings(time), cells, f"Column '{time}' of {table.name}"),
-        text_columns=text_columns,
-        label_column=label,
-        id_column=id_column,
-        notes=table.notes,
-    )
+def _picked_column(table: Table, rows: Batch) -> str | None:
+    """The column in which `suggest` and `label` say how they picked each row."""
+    column = match_column(table, "picked")
+    values = {cell.strip().lower() for cell in rows.strings(column)} if column else set()
+    return column if values & {"random", "chosen"} else None
+
+
+def _labels(
+    table: Table,
+    found: LabelCells,
+    texts: list[str],
+    choice: ColumnChoice,
+    hints: _Hints,
+    *,
+    is_sheet: bool,
+) -> list[Any]:
+    separator = None if choice.label_separator == WHOLE_LABELS else choice.label_separator
+    labels = label_cells(found.cells, separator)
+    if not choice.label_separator:
+        joiner = found.export.separator if found.export else None
+        refuse_joined_labels(labels, hints.classes, joiner)
+    # In a sheet to label, an empty cell is a row that nobody has come to yet.
+    labels = [
+        Gap.EMPTY if label is Gap.UNCLEAR and (is_sheet or not text) else label
+        for label, text in zip(labels, texts, strict=True)
+    ]
+    empty_label = choice.empty_label or (None if is_sheet else hints.empty_label)
+    labels = settle_empty(labels, empty_label, table.name)
+    if found.export and all(len(row) == 1 for row in labels if isinstance(row, list)):
+        return [row[0] if isinstance(row, list) else row for row in labels]
+    return labels
+
+
+def _ids(cells: list[str] | None) -> list[str] | None:
+    """Whole numbers lose a final .0. Among ids such as 1.0 and 1.1, it stays."""
+    if cells is None or "." not in "".join(cells):
+        return cells
+    whole = list(map(without_fraction, cells))
+    return cells if "." in "".join(whole) else whole
 
 
 def _times(cells: list[str] | None, labels: list[Any], where: str) -> list[float | None] | None:
@@ -150,7 +249,7 @@ def _times(cells: list[str] | None, labels: list[Any], where: str) -> list[float
     if cells is None:
         return None
     rows = zip(cells, labels, strict=True)
-    needed = [None if label in (None, "") else cell for cell, label in rows]
+    needed = [None if isinstance(label, Gap) else cell for cell, label in rows]
     if "" in needed:
         raise InputError(f"{where} is empty in row {needed.index('') + 1:,}. Give each row a time.")
     return parse_times(needed, where)
@@ -159,12 +258,11 @@ def _times(cells: list[str] | None, labels: list[Any], where: str) -> list[float
 class _SpreadSample(dict[str, list[str]]):
     """Rows from all through a file, whose head may hold one class. Made a column at a time."""
 
-    def __init__(self, batches: list[Batch], step: int) -> None:
-        self._batches, self._step = batches, step
+    def __init__(self, rows: Batch) -> None:
+        self._rows, self._step = rows, len(rows) // _SAMPLE_ROWS + 1
 
     def __missing__(self, column: str) -> list[str]:
-        cells = (batch.strings(column)[:: self._step] for batch in self._batches)
-        return self.setdefault(column, [cell for some in cells for cell in some])
+        return self.setdefault(column, self._rows.strings(column)[:: self._step])
 
 
 def _with_checked_ids(data: Labelled, *, chosen: bool) -> Labelled:

@@ -2,14 +2,16 @@
 
 import ast
 import json
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 from textkin.data.cells import text_of
-from textkin.data.display import excerpt, listed
+from textkin.data.columns.choice import WHOLE_LABELS
+from textkin.data.display import excerpt, listed, shell_quoted
+from textkin.data.exports.base import Annotation, Gap
 from textkin.data.limits import MAX_CLASSES
 from textkin.data.profile import Profile
 from textkin.errors import InputError
@@ -17,32 +19,48 @@ from textkin.errors import InputError
 Cell = str | list[str] | None
 
 # What programs write for a missing number or a failed look-up. "NA" and "None" are real labels.
-_MISSING = frozenset({"", "nan", "NaN", "#N/A", "#REF!", "#VALUE!", "#NAME?"})
+_GAPS = dict.fromkeys(["", "nan", "NaN"], Gap.EMPTY)
+_GAPS |= dict.fromkeys(["#N/A", "#REF!", "#VALUE!", "#NAME?"], Gap.UNLABELLED)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 
 
-def label_cells(cells: list[Any], separator: str | None) -> list[Cell]:
-    """Each row's label as text; or, if any row has a list, each row's list of labels."""
+def label_cells(cells: Sequence[Any], separator: str | None) -> list[Annotation]:
+    """Each row's label as text, or its list of labels, or why it has neither."""
     rows: list[Any] = [
-        cell if isinstance(cell, str | list) else _label_text(cell) for cell in cells
+        cell if isinstance(cell, str | list | Gap) else _label_text(cell) for cell in cells
     ]
     lists = _written_lists(rows)
-    if not (separator or lists or list in set(map(type, rows))):
-        return [None if row.strip() in _MISSING else row for row in rows]
+    return [_labels_in(lists.get(row, row) if type(row) is str else row, separator) for row in rows]
+
+
+def in_one_form(rows: list[Annotation]) -> list[Cell]:
+    """If any row has a list, every labelled row gets one."""
+    several = list in set(map(type, rows))
     return [
-        _label_list(lists.get(row, row) if type(row) is str else row, separator) for row in rows
+        None if isinstance(row, Gap) else [row] if several and isinstance(row, str) else row
+        for row in rows
     ]
+
+
+def without_fraction(number: str) -> str:
+    """Programs write 12 as 12.0 in a column that has a gap."""
+    return found[1] if (found := _WHOLE_FLOAT.fullmatch(number)) else number
 
 
 def _label_text(cell: Any) -> str:
-    # Whole numbers become floats in a column that has a gap.
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else text_of(cell)
 
 
-def _label_list(row: str | list[Any], separator: str | None) -> list[str] | None:
+def _labels_in(row: Any, separator: str | None) -> Annotation:
+    if isinstance(row, Gap):
+        return row
     if isinstance(row, list):
-        return [label for label in map(_label_text, row) if label.strip() not in _MISSING]
-    parts = map(str.strip, row.split(separator) if separator else [row])
-    return [part for part in parts if part not in _MISSING] or None
+        return [label for label in map(_label_text, row) if label.strip() not in _GAPS]
+    if not separator:
+        return _GAPS.get(row.strip()) or str(row)
+    parts = [part for part in map(str.strip, row.split(separator)) if part not in _GAPS]
+    return parts or (Gap.UNLABELLED if _GAPS.get(row.strip()) is Gap.UNLABELLED else Gap.UNCLEAR)
 
 
 def _written_lists(rows: list[Any]) -> dict[str, list[Any]]:
@@ -52,7 +70,7 @@ def _written_lists(rows: list[Any]) -> dict[str, list[Any]]:
     lists = {cell: found for cell in bracketed if (found := _parsed_list(cell)) is not None}
     quoted = any(isinstance(label, str) for found in lists.values() for label in found)
     several = any(len(found) > 1 for found in lists.values())
-    return lists if quoted or (several and len(lists) == len(cells - {""})) else {}
+    return lists if quoted or (several and len(lists) == len(cells - {""})) else {"[]": []}
 
 
 def _parsed_list(cell: str) -> list[Any] | None:
@@ -71,11 +89,12 @@ def _parsed_list(cell: str) -> list[Any] | None:
 
 
 def _key(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    folded = unicodedata.normalize("NFKC", label).translate(_INVISIBLE).casefold()
+    return without_fraction(" ".join(folded.split()))
 
 
 def merge_spellings(rows: list[Cell], known: Sequence[Any]) -> tuple[list[Any], list[str]]:
-    """Give labels that differ only in case or spacing one spelling, and report each merge.
+    """Give labels that differ only in case, spacing or a final .0 one spelling, and report it.
 
     A `known` class wins; otherwise the commonest spelling does.
 
@@ -88,7 +107,7 @@ def merge_spellings(rows: list[Cell], known: Sequence[Any]) -> tuple[list[Any], 
     winners = {_key(text): label for text, label in reversed(exact.items())}
     # Ties go by the spelling itself, so that the order of rows does not matter.
     for label in sorted(counts, key=lambda label: (-counts[label], label != label.strip(), label)):
-        winners.setdefault(_key(label), label.strip())
+        winners.setdefault(_key(label), label.translate(_INVISIBLE).strip())
     classes = {label: exact.get(label, winners[_key(label)]) for label in counts}
     merged: dict[str, list[str]] = {}
     for label, winner in classes.items():
@@ -114,18 +133,26 @@ def _spellings_of(label: Any) -> list[str]:
     return [str(label), f"{label}.0"] if str(label).isdecimal() else [str(label)]
 
 
-def separator_notes(labels: list[Any]) -> list[str]:
-    """Point out a label that seems to be several of the others, in one cell.
+def refuse_joined_labels(rows: Sequence[Any], known: Sequence[Any], joiner: str | None) -> None:
+    """Catch a cell that is several labels, before each combination becomes a class.
 
-    >>> separator_notes(["bug", "billing", "bug; billing"])
-    ["'bug; billing' is read as one label. If it is several, add --label-separator ';'."]
+    `joiner` is the mark that the file's tool is known to join them with.
     """
-    classes = dict.fromkeys(label for label in labels if type(label) is str)
-    for label, mark in product(classes, ";|,"):
-        if mark in label and all(part.strip() in classes for part in label.split(mark)):
-            fix = f"If it is several, add --label-separator '{mark}'."
-            return [f"'{excerpt(label)}' is read as one label. {fix}"]
-    return []
+    cells = list(dict.fromkeys(row.strip() for row in rows if type(row) is str))
+    trained = {_key(str(label)) for label in known}
+    classes = trained | set(map(_key, cells))
+    for mark in "#;|,":
+        joined = {cell: set(map(_key, cell.split(mark))) for cell in cells if mark in cell}
+        uses = Counter(part for parts in joined.values() for part in parts)
+        for cell, parts in joined.items():
+            # A tag such as "urgent" may never stand alone, but then it goes with several others.
+            labels = parts & classes and all(part in classes or uses[part] > 1 for part in parts)
+            if (labels or mark == joiner) and "" not in parts and _key(cell) not in trained:
+                raise InputError(
+                    f"The label '{excerpt(cell)}' looks like several. Split such labels with "
+                    f"--label-separator {shell_quoted(mark)}, or keep them whole with "
+                    f"--label-separator {WHOLE_LABELS}."
+                )
 
 
 def refuse_text_as_labels(

@@ -55,5 +55,10 @@ def answer_columns(columns: Sequence[str]) -> set[str]:
     return found if "confidence" in found and found & GUESS_COLUMNS else set()
 
 
+def suggestion_columns(columns: Sequence[str]) -> list[str]:
+    """Those that hold a model's suggestions, if the table is a sheet to label."""
+    return [name for name in columns if _series_name(name) in PREDICTED_COLUMNS]
+
+
 def _series_name(name: str) -> str:
     return re.sub(r"_\d+$", "_N", name)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from textkin.data import limits, names
-from textkin.data.batches import Batch, ReadOptions, Table
+from textkin.data.batches import Batch, CsvStyle, ReadOptions, Table
 from textkin.data.cells import unguarded
 from textkin.data.profile import Profile
 from textkin.data.readers.dialects import (
@@ -58,7 +58,9 @@ def read_delimited(source: Source, options: ReadOptions) -> Table:
 
     source.notes += layout.notes
     table = Table(source.name, "tsv" if is_tsv else "csv", columns, read, source.notes)
-    table.has_header = layout.has_header
+    table.has_header, table.repeats = layout.has_header, layout.repeats
+    mark = parsed.dialect.delimiter
+    table.csv_style = CsvStyle(mark if mark in ";|" else ",", bom=not source.is_plain_utf8)
     return table
 
 

@@ -6,6 +6,7 @@ from textkin.errors import InputError
 
 # chardet is right about ordinary Western code pages at confidences from 0.1 to 0.4.
 _MIN_CONFIDENCE = 0.1
+_WEIGHED_BYTES = 256 << 10  # chardet validates all that it is given, but weighs only this much.
 
 
 class NotTextError(InputError):
@@ -29,7 +30,14 @@ def detect_encoding(data: bytes, name: str, first_line: int) -> str:
     """The encoding of `data`, which starts at `first_line` of its file."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)
+    sample = _telling_lines(data)
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample),
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
+    )
     if found["encoding"] is None:
         raise NotTextError(
             f"{name} does not look like text. Save it as CSV, or name its encoding with --encoding."
@@ -47,8 +55,16 @@ def detect_encoding(data: bytes, name: str, first_line: int) -> str:
     return encoding
 
 
+def _telling_lines(data: bytes) -> bytes:
+    """Of much data, the lines that are not ASCII. Wide encodings cannot be cut at line ends."""
+    if len(data) <= _WEIGHED_BYTES or data.isascii() or b"\0" in data:
+        return data
+    return b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+
+
 def _is_damaged_utf8(data: bytes) -> bool:
     """After one bad byte, chardet names a code page with its usual confidence."""
     text = data.decode(errors="replace")
     non_ascii, invalid = len(text) - len(text.encode("ascii", "ignore")), text.count("\ufffd")
-    return non_ascii - invalid >= invalid > 0
+    is_cut = invalid == 1 and text.endswith("\ufffd")
+    return is_cut or non_ascii - invalid >= invalid > 0

@@ -1,7 +1,7 @@
 """Finds where a grid of cells starts: title rows, then perhaps a header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from textkin.data import names
@@ -21,6 +21,7 @@ class Layout:
     first_row: int
     """Where the data starts."""
     notes: list[str]
+    repeats: dict[str, str] = field(default_factory=dict)
 
 
 def find_layout(rows: Rows, name: str, header: bool | None, expected: Sequence[str]) -> Layout:
@@ -40,7 +41,10 @@ def find_layout(rows: Rows, name: str, header: bool | None, expected: Sequence[s
         elif not known_names(rows[top], known):
             notes.append(f"Took the first row of {name} as its header (or --no-header).")
     if header:
-        return Layout(column_names(rows[top]), True, top + 1, notes)
+        columns = column_names(rows[top])
+        pairs = zip(columns, rows[top], strict=True)
+        repeats = {column: cell for column, cell in pairs if column != cell and cell.strip()}
+        return Layout(columns, True, top + 1, notes, repeats)
     widths = [len(row) for row in rows if _filled(row)] or [1]
     return Layout(column_names([""] * max(set(widths), key=widths.count)), False, top, notes)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.readers.source import Source
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
+# Some people put commas between the labels.
+_LABEL = re.compile(r"(?<![^\s,])__label__(\S+?)(?:,(?=__label__)|,?(?!\S)[ \t]?)")
 
 
 def read_lines(source: Source, options: ReadOptions) -> Table:

@@ -35,12 +35,24 @@ class ArrowBatch(Batch):
         with _reading(self._name):
             if sys.platform == "win32" and pa.types.is_timestamp(array.type) and array.type.tz:
                 return _zoned_times_as_text(array)
-            if pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
+            finest = getattr(array.type, "unit", None) == "ns"
+            if finest or pa.types.is_timestamp(array.type) or pa.types.is_time(array.type):
                 array = array.cast(pa.string())  # Python's own types would drop nanoseconds.
             elif pa.types.is_float32(array.type):
                 array = array.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149.
-            cells: list[Any] = array.to_pylist()
+            try:
+                cells: list[Any] = array.to_pylist()
+            except (ValueError, OverflowError):  # Nanoseconds, or a year past 9999.
+                cells = array.cast(_with_times_as_text(array.type)).to_pylist()
         return cells
+
+
+def _with_times_as_text(kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_with_times_as_text(field.type)) for field in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.large_list(_with_times_as_text(kind.value_type))
+    return pa.string() if pa.types.is_temporal(kind) else kind
 
 
 def _zoned_times_as_text(array: Any) -> list[str | None]:

@@ -83,7 +83,7 @@ class RowParser:
             # In a lone column a blank line is an empty text, unless nothing follows it.
             blanks, self.blanks = self.blanks, 0 if row else self.blanks + 1
             return [""] * blanks + [NO_DELIMITER.join(row)] if row else []
-        if not any(map(str.strip, row)):
+        if not any(map(str.strip, row)) or line.strip() == "```":  # The end of pasted Markdown.
             return []
         if len(literal := self.dialect.split(line)) == self.width and self.maybe_unquoted:
             return literal

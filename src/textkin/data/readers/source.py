@@ -39,9 +39,15 @@ class Source:
         self.compressed = False
         self.encoding = encoding and checked_encoding(encoding)
         self.notes: list[str] = []
+        self._has_bom = False
         self._pipe = self._read()
         self._pipe_head: list[bytes] = []
         self._pipe_spent = False
+
+    @property
+    def is_plain_utf8(self) -> bool:
+        """Whether what has been read so far is UTF-8 with no byte order mark."""
+        return self.encoding in (None, "ascii", "utf-8") and not self._has_bom
 
     def blocks(self) -> Iterator[bytes]:
         """The bytes from the start. A pipe keeps its first blocks, so that they can be sampled."""
@@ -109,6 +115,7 @@ class Source:
         try:
             for block in chain(blocks, [b""]):
                 text = decoder.decode(block, final=not block)
+                self._has_bom |= line == 1 and text.startswith("\ufeff")
                 yield text.removeprefix("\ufeff") if line == 1 else text
                 line += text.count("\n")
         except UnicodeError as error:

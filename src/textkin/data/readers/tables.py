@@ -59,6 +59,10 @@ def _detect_format(source: Source) -> str | None:
         if start.startswith(format.signatures):
             return format.name
     named = by_suffix.name if by_suffix else None
+    if named is None and start.startswith(b"From "):
+        from textkin.data.readers.mail import looks_like_mbox
+
+        named = "mbox" if looks_like_mbox(start) else None
     if named not in (None, "json", "jsonl"):
         return named
     text = next(source.text(), "")

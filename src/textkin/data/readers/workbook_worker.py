@@ -13,7 +13,11 @@ TOO_LARGE, DAMAGED, LOCKED = 1, 3, 4
 """Exit statuses. Any other failure is taken as a lack of memory."""
 
 
-def sheets_of(content: bytes, wanted: str | None) -> dict[str, list[list[Any]] | None]:
+Sheet = tuple[list[list[Any]], int, int]
+"""The used cells, and the row and column, from 0, at which they start."""
+
+
+def sheets_of(content: bytes, wanted: str | None) -> dict[str, Sheet | None]:
     """Every sheet's name, with the rows of the one that is wanted, or else of each visible one."""
     import python_calamine as calamine
 
@@ -30,7 +34,7 @@ def sheets_of(content: bytes, wanted: str | None) -> dict[str, list[list[Any]] |
     return {name: _rows(book, name) if name in chosen else None for name in names}
 
 
-def _rows(book: Any, name: str) -> list[list[Any]]:
+def _rows(book: Any, name: str) -> Sheet:
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -45,7 +49,7 @@ def _rows(book: Any, name: str) -> list[list[Any]]:
         if column == right and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return rows
+    return rows, top, left
 
 
 def main() -> int:

@@ -12,11 +12,12 @@ from contextlib import suppress
 from typing import Any
 
 from textkin.data import limits, names
-from textkin.data.batches import SAMPLE_ROWS, Batch, ReadOptions, Table
+from textkin.data.batches import SAMPLE_ROWS, Batch, CsvStyle, ReadOptions, Table
 from textkin.data.cells import texts_in
 from textkin.data.display import excerpt, listed, shell_quoted
 from textkin.data.profile import Profile
 from textkin.data.readers import workbook_worker
+from textkin.data.readers.cell_formats import SheetBatch, SheetFormats
 from textkin.data.readers.header import find_layout
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
@@ -31,27 +32,38 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
     content, expected = source.whole(), options.expected_names
     _check_unpacked_size(content, source.name)
     sheets = _sheets(content, options.sheet, source.name)
-    loaded = {name: grid for name, grid in sheets.items() if grid is not None}
+    loaded = {name: sheet for name, sheet in sheets.items() if sheet is not None}
     if not loaded:
         raise InputError(
             f"{source.name} has no sheet {options.sheet or 'that is visible'!r} "
             f"(found: {listed(list(sheets))}). Give --sheet one of these."
         )
-    sheet = _likeliest_sheet(loaded, expected, source.name)
-    grid = loaded[sheet]
+    sheet = _likeliest_sheet(
+        {name: each[0] for name, each in loaded.items()}, expected, source.name
+    )
+    grid, top, left = loaded[sheet]
     layout = find_layout(_as_text(grid[:SAMPLE_ROWS]), source.name, options.header, expected)
-    rows = grid[layout.first_row :]
+    rows = list(range(layout.first_row, len(grid)))
     if len(layout.columns) > 1:
-        rows = [row for row in rows if any(cell != "" for cell in row)]
+        rows = [row for row in rows if any(cell != "" for cell in grid[row])]
+
+    has_formats = b"xl/workbook.xml" in content  # Not ODS, xls or xlsb.
 
     def read() -> Iterator[Batch]:
+        formats = SheetFormats(content, source.name, sheet, range(left, left + len(layout.columns)))
         for start in range(0, len(rows), _BATCH_ROWS):
-            columns = map(_typed, zip(*rows[start : start + _BATCH_ROWS], strict=True))
-            yield Batch(dict(zip(layout.columns, columns, strict=True)))
+            some = rows[start : start + _BATCH_ROWS]
+            columns = map(_typed, zip(*(grid[row] for row in some), strict=True))
+            cells = dict(zip(layout.columns, columns, strict=True))
+            yield (
+                SheetBatch(cells, formats.of_rows([top + row for row in some]))
+                if has_formats
+                else Batch(cells)
+            )
 
     format = "ods" if b"opendocument" in content[:200] else "xlsx"
     table = Table(source.name, format, layout.columns, read, layout.notes, layout.has_header)
-    table.row_count = len(rows)
+    table.row_count, table.repeats, table.csv_style = len(rows), layout.repeats, CsvStyle(bom=True)
     if options.sheet is None and len(sheets) > 1:
         table.note(f"Read the sheet '{excerpt(sheet)}' of {source.name}; --sheet chooses another.")
     return table
@@ -80,7 +92,9 @@ def _check_unpacked_size(content: bytes, name: str) -> None:
             )
 
 
-def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | None]:
+def _sheets(
+    content: bytes, wanted: str | None, name: str
+) -> dict[str, workbook_worker.Sheet | None]:
     request = pickle.dumps((content, wanted, limits.MAX_WORKBOOK_MEMORY, sys.path))
     worker = _run_worker(request)
     if worker.returncode == workbook_worker.LOCKED:
@@ -94,7 +108,7 @@ def _sheets(content: bytes, wanted: str | None, name: str) -> dict[str, Grid | N
             f"{name} is damaged, or needs over {limits.MAX_WORKBOOK_MEMORY:,} bytes of memory, "
             "the limit. Clear stray cells far from the table, or save the sheet as CSV."
         )
-    sheets: dict[str, Grid | None] = pickle.loads(worker.stdout)
+    sheets: dict[str, workbook_worker.Sheet | None] = pickle.loads(worker.stdout)
     return sheets
 
 

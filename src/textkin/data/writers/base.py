@@ -1,14 +1,16 @@
 """What every writer is given, and the helpers that the text formats share."""
 
 import math
+import os
+import stat
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from textkin.data.batches import Batch, Table
+from textkin.data.batches import Batch, CsvStyle, Table
 from textkin.data.writers.atomic import write_error
 
 Added = Mapping[str, list[Any]]
@@ -29,10 +31,24 @@ class Output:
     """Each input column, with its name in the output."""
     added: Mapping[str, type]
     """Each added column, with the type of its values, such as `float` or `list[str]`."""
+    csv_style: CsvStyle
 
     @property
     def names(self) -> list[str]:
         return [*self.kept.values(), *self.added]
+
+    @property
+    def header(self) -> list[str]:
+        """`names`, for a format in which columns may share a name, as they did in the input."""
+        repeats = {new: old for table in self.tables for new, old in table.repeats.items()}
+        return [self.kept.get(repeats.get(name, ""), name) for name in self.names]
+
+    @property
+    def is_file(self) -> bool:
+        """Also where standard output is redirected into one."""
+        with suppress(OSError, ValueError):
+            return self.path is not None or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+        return False
 
     @property
     def is_terminal(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textkin.data.batches import Batch
+from textkin.data.batches import Batch, CsvStyle
 from textkin.data.cells import guarded, texts_in
 from textkin.data.display import printable
 from textkin.data.writers.base import Added, Output, WriteBatch, format_column
@@ -13,8 +13,11 @@ from textkin.data.writers.base import Added, Output, WriteBatch, format_column
 @contextmanager
 def write_csv(output: Output) -> Iterator[WriteBatch]:
     """A file may be opened in a spreadsheet, so its cells are guarded against formulas."""
+    delimiter, bom = output.csv_style if output.path else CsvStyle()
     with output.open_text() as write_text:
-        yield _DelimitedWriter(output, write_text, ",", guard=output.path is not None).write
+        if bom:
+            write_text("\ufeff")
+        yield _DelimitedWriter(output, write_text, delimiter, guard=output.is_file).write
 
 
 @contextmanager
@@ -29,7 +32,7 @@ class _DelimitedWriter:
     ) -> None:
         self._output, self._write_text = output, write_text
         self._delimiter, self._guard = delimiter, guard
-        self._write_columns([self._quoted([name]) for name in output.names])
+        self._write_columns([self._quoted([name]) for name in output.header])
 
     def write(self, batch: Batch, added: Added) -> None:
         kept = [self._quoted(batch.strings(column)) for column in self._output.kept]
@@ -49,8 +52,8 @@ class _DelimitedWriter:
     def _quoted(self, cells: list[str]) -> list[str]:
         mark = other_mark = self._delimiter
         if self._guard:
-            # Spreadsheets in many countries split a CSV file at semicolons.
-            cells, other_mark = guarded(cells), ";"
+            # A spreadsheet splits a CSV file at commas or at semicolons, by its country.
+            cells, other_mark = guarded(cells), "," if mark == ";" else ";"
         joined = "".join(cells)
         if not any(special in joined for special in (mark, other_mark, '"', "\n", "\r")):
             return cells

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from textkin.data.batches import Batch, Table
+from textkin.data.batches import Batch, CsvStyle, Table
 from textkin.data.cells import column_type
 from textkin.data.display import listed
 from textkin.data.formats import FORMAT_OF_SUFFIX, FORMATS, Format
@@ -26,11 +26,13 @@ def open_writer(
     added: Mapping[str, type],
     *,
     format: str | None = None,
+    csv_style: CsvStyle | None = None,
 ) -> Iterator[Writer]:
     """Write the rows of `tables` to a file, whole or not at all; None is standard output.
 
     `added` gives each new column's name and type. An input column of the same name is kept as
-    `input_NAME`. `format` names a text format, for a path that has no extension.
+    `input_NAME`. `format` names a text format, for a path that has no extension. CSV is in
+    the style of the first table, unless `csv_style` gives one.
     """
     path = None if path is None or str(path) == "-" else Path(path)
     chosen = output_format(path, format)
@@ -47,15 +49,22 @@ def open_writer(
             )
         write_batch(batch, {name: _as_list(values[name]) for name in added})
 
+    style = csv_style or (tables[0].csv_style if tables else CsvStyle())
     with (
         nullcontext() if path is None else replacing(path) as draft,
-        chosen.load_writer()(Output(draft, _is_gzip(path), tables, kept, added)) as write_batch,
+        chosen.load_writer()(
+            Output(draft, _is_gzip(path), tables, kept, added, style)
+        ) as write_batch,
     ):
         yield write
 
 
 def write_rows(
-    path: str | Path | None, columns: Mapping[str, Any], *, format: str | None = None
+    path: str | Path | None,
+    columns: Mapping[str, Any],
+    *,
+    format: str | None = None,
+    csv_style: CsvStyle | None = None,
 ) -> None:
     """Write a small result, given by column.
 
@@ -65,7 +74,7 @@ def write_rows(
     """
     lists = {name: _as_list(values) for name, values in columns.items()}
     types = {name: column_type(values) for name, values in lists.items()}
-    with open_writer(path, (), types, format=format) as write:
+    with open_writer(path, (), types, format=format, csv_style=csv_style) as write:
         write(Batch({}), lists)
 
 

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from textkin.data.batches import Batch, Table
 from textkin.data.cells import encodable, texts_in
+from textkin.data.exports.hugging_face import METADATA_KEY
 from textkin.data.readers.parquet import ArrowBatch
 from textkin.data.writers.base import Added, Output, WriteBatch
 
@@ -21,7 +22,7 @@ def write_parquet(output: Output) -> Iterator[WriteBatch]:
     kept = {column: _kept_type(column, output.tables) for column in output.kept}
     added = {name: _arrow_type(kind) for name, kind in output.added.items()}
     types = [*kept.values(), *added.values()]
-    schema = pa.schema(zip(map(encodable, output.names), types, strict=True))
+    schema = pa.schema(zip(map(encodable, output.names), types, strict=True), _class_names(output))
     row_group: list[Any] = []
 
     def write(batch: Batch, values: Added) -> None:
@@ -39,6 +40,13 @@ def write_parquet(output: Output) -> Iterator[WriteBatch]:
     with output.open_binary() as file, pq.ParquetWriter(file, schema) as writer:
         yield write
         flush()
+
+
+def _class_names(output: Output) -> dict[bytes, bytes] | None:
+    """Hugging Face's metadata, without which its labels are mere numbers."""
+    schemas = [table.arrow_schema for table in output.tables]
+    found = {(getattr(schema, "metadata", None) or {}).get(METADATA_KEY) for schema in schemas}
+    return {METADATA_KEY: only} if len(found) == 1 and (only := found.pop()) else None
 
 
 def _kept_type(column: str, tables: Sequence[Table]) -> Any:
