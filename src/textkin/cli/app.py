@@ -21,6 +21,8 @@ COMMANDS = [
     "explain",
     "calibrate",
     "update",
+    "suggest",
+    "label",
     "audit",
     "terms",
     "compare",
