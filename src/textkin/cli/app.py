@@ -23,6 +23,7 @@ COMMANDS = [
     "update",
     "suggest",
     "label",
+    "info",
     "audit",
     "terms",
     "compare",

@@ -16,6 +16,8 @@ from typing import Any
 
 from textkin import progress
 from textkin.cli.progress_bar import ProgressBar
+from textkin.data.display import counted as counted
+from textkin.data.display import percent as percent
 from textkin.data.display import printable, printable_json
 from textkin.data.writers.atomic import write_error
 
@@ -119,22 +121,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def percent(share: float | None, digits: int = 1) -> str:
-    """
-    >>> percent(0.9512), percent(None)
-    ('95.1%', '-')
-    """
-    return "-" if share is None or math.isnan(share) else f"{share:.{digits}%}"
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "row"), counted(1200, "class")
-    ('1 row', '1,200 classes')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def width() -> int:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from textkin.cli import console
+from textkin.data.columns.choice import WHOLE_LABELS
 from textkin.data.columns.labels import merge_spellings
 from textkin.data.display import excerpt, listed, shell_quoted
 from textkin.errors import InputError
@@ -34,7 +35,7 @@ def parse_renames(
         old, new = _split(argument, classes)
         if names.setdefault(old, new) != new:
             raise InputError(f"--rename gives '{excerpt(str(old))}' two new names. Keep one.")
-        if separator and separator in new:
+        if separator and separator != WHOLE_LABELS and separator in new:
             raise InputError(f"'{excerpt(new)}' holds the label separator. Choose another name.")
     kept = [label for label in classes if label not in names]
     spelt = merge_spellings(list(names.values()), kept)[0]

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textkin.cli import console, formatting
-from textkin.cli.console import counted, percent
 from textkin.cli.files import model_files
 
 if TYPE_CHECKING:
-    from textkin.calibration.promise import Promise
-    from textkin.model.evaluation import ClassFigures, Evaluation
     from textkin.model.model import Model
+    from textkin.study.report.findings import Findings, ModelFindings
 
-_PRECISIONS = (0.9, 0.95, 0.99)
 _WEAKEST = 5
 _CONTENTS = {
     "model": "all that prediction needs, with no readable text",
@@ -49,62 +46,39 @@ def show(
     *,
     as_json: bool,
 ) -> None:
+    from textkin.study.report.findings import ModelFindings
+
+    findings = ModelFindings(model)
     if as_json:
-        console.notice(*model.notes)
-        console.print_json({**counts, **_as_dict(model), "files": dict(files)})
+        console.notice(*findings.warnings)
+        made = {"skipped": model.skipped, "notes": findings.warnings, "files": dict(files)}
+        console.print_json({**counts, **findings.as_dict(), **made})
         return
     console.say(headline)
     if model.estimate:
-        _show_estimate(model.estimate)
+        show_estimate(findings)
+        _show_weakest(findings)
     elif not model.trained.calibration.fresh:
         console.say("There are too few rows to hold any out, so the accuracy is unknown.")
-    _show_promises(model)
-    console.say("", *model.notes, *(f"Wrote {files[kind]}: {_CONTENTS[kind]}." for kind in files))
+    show_offers(findings)
+    written = (f"Wrote {files[kind]}: {_CONTENTS[kind]}." for kind in files)
+    console.say("", *findings.warnings, *written)
 
 
-def _as_dict(model: "Model") -> dict[str, Any]:
-    described, estimate = model.describe(), model.estimate
-    names = ("supported", "coverage", "more_labels", "highest_supported")
-    return {
-        "skipped": model.skipped,
-        "classes": len(model.classes),
-        "labels": model.classes,
-        **{name: described[name] for name in ("method", "encoder", "multilabel", "calibrated_on")},
-        "estimate": estimate and estimate.as_dict(),
-        "promises": [
-            {"precision": promise.precision} | {name: getattr(promise, name) for name in names}
-            for promise in map(model.promise, _PRECISIONS)
-        ],
-        "notes": model.notes,
-    }
+def show_estimate(findings: "ModelFindings") -> None:
+    if findings.scorecard:
+        formatting.show_figures(findings.heading, findings.scores)
 
 
-def _show_estimate(estimate: "Evaluation") -> None:
-    console.say("", f"Estimated on {counted(estimate.rows, 'held-out row')}:")
-    formatting.show_scores(estimate)
-    if weakest := _weakest(estimate):
+def show_offers(findings: "Findings") -> None:
+    for heading, offers in findings.offers.items():
+        console.say("", f"{heading}:")
+        console.say(*(f"{offer.option} {offer.outcome}" for offer in offers), indent=2)
+
+
+def _show_weakest(findings: "ModelFindings") -> None:
+    classes = findings.scorecard.per_class if findings.scorecard else []
+    if imperfect := [one for one in classes if one.rows and one.f1 < 1]:
+        weakest = sorted(imperfect, key=lambda one: (one.f1, -one.rows))[:_WEAKEST]
         console.say()
-        formatting.show_classes("Weakest classes", weakest, answers=False)
-
-
-def _weakest(estimate: "Evaluation") -> list["ClassFigures"]:
-    imperfect = [one for one in estimate.per_class if one.rows and one.f1 < 1]
-    return sorted(imperfect, key=lambda one: (one.f1, -one.rows))[:_WEAKEST]
-
-
-def _show_promises(model: "Model") -> None:
-    unit = "labels" if model.trained.multilabel else "rows"
-
-    def outcome(promise: "Promise") -> str:
-        if promise.supported:
-            return f"would answer {percent(promise.coverage)} of {unit}"
-        if promise.highest_supported:
-            return f"is not supported yet: the most is {promise.highest_supported:.2f}"
-        more = promise.more_labels
-        return "is not supported yet" + (
-            f": it takes at least {more:,} more labels" if more else ""
-        )
-
-    console.say("", "Answering only where it is sure:")
-    for precision in _PRECISIONS:
-        console.say(f"--precision {precision:.2f} {outcome(model.promise(precision))}", indent=2)
+        formatting.show_classes("Weakest classes", weakest)

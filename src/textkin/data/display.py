@@ -1,14 +1,17 @@
-"""Makes users' text safe to show in a terminal."""
+"""Puts figures into words, and makes users' text safe to show in a terminal."""
 
+import math
 import os
 import re
 import shlex
 import sys
+from typing import Any
 
 _UNSAFE = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
 _UNSAFE += "\ud800-\udfff"
 _IN_A_LINE = re.compile(f"[{_UNSAFE}\t\n\r]")
 _IN_A_BLOCK = re.compile(f"[{_UNSAFE}\r]")
+_LONGEST_NAME, _LONGEST_QUOTE = 60, 200
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\-]+")
 _LIVE_IN_DOUBLE_QUOTES = re.compile(r'["“”„`]|\$[\w{(?^$:]|%\w+(:.*)?%')
 
@@ -40,6 +43,37 @@ def listed(names: list[str], most: int = 12) -> str:
 
 def excerpt(text: str, most: int = 40) -> str:
     return printable(text if len(text) <= most else text[:most] + "...")
+
+
+def name_of(label: Any) -> str:
+    """
+    >>> name_of(7), name_of(["billing", "login"]), name_of([])
+    ('7', 'billing, login', '[]')
+    """
+    if isinstance(label, list):
+        return ", ".join(map(name_of, label)) or "[]"
+    return excerpt(str(label), _LONGEST_NAME)
+
+
+def quote(text: str) -> str:
+    """The start of a text, on one line."""
+    return excerpt(" ".join(text.split()), _LONGEST_QUOTE)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """
+    >>> percent(0.9512), percent(None)
+    ('95.1%', '-')
+    """
+    return "-" if share is None or math.isnan(share) else f"{share:.{digits}%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "class")
+    ('1 row', '1,200 classes')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def shell_quoted(argument: str | os.PathLike[str]) -> str:

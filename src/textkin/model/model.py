@@ -28,6 +28,7 @@ from textkin.model.ledger import Ledger
 from textkin.model.options import Options
 from textkin.model.predictions import Predictions, decide, probabilities_of
 from textkin.model.recalibration import recalibrate, retrain
+from textkin.model.scorecard import Scorecard
 from textkin.model.source import Source
 from textkin.model.storage import loading, saving
 from textkin.model.storage.examples_file import Recipe
@@ -80,6 +81,11 @@ class Model:
     def checksum(self) -> str | None:
         """The first twelve hex digits of its file's checksum; None until it is saved or loaded."""
         return self._stamp.checksum if self._stamp else None
+
+    @property
+    def scorecard(self) -> Scorecard | None:
+        """The main figures of `estimate`. Unlike it, they are saved."""
+        return Scorecard.of(self.estimate) if self.estimate else self.trained.scorecard
 
     def predict(
         self,
@@ -196,7 +202,7 @@ class Model:
         """
         given = self._reading_empty(Examples.additions(texts, labels, ids), empty_label)
         fresh = corrections.in_form_of(self.trained.multilabel, given.labelled().with_text())
-        trained, used = recalibrate(self.trained, self._encoder, fresh, n_jobs)
+        trained, used = recalibrate(self._with_scorecard(), self._encoder, fresh, n_jobs)
         remarks = notes.on_calibration(trained, used)
         examples: loading.Held
         try:
@@ -261,11 +267,11 @@ class Model:
         Corrections and calibration rows that the replaced files have, and this model lacks, are
         set aside in a file of their own. A warning names it.
         """
-        self._stamp = saving.save(self.trained, self._examples, Path(path))
+        self._stamp = saving.save(self._with_scorecard(), self._examples, Path(path))
 
     def without_examples(self) -> "Model":
         """A model that holds no text, to pickle or share. It cannot be updated."""
-        model = Model(self.trained, None, self._encoder)
+        model = Model(self._with_scorecard(), None, self._encoder)
         model._stamp = self._stamp
         return model
 
@@ -294,6 +300,11 @@ class Model:
             "coverage": {f"{level}": self.promise(level).coverage for level in (0.9, 0.95, 0.99)},
         }
 
+    @property
+    def hints(self) -> Hints:
+        """The class names and unlabelled texts that it also learnt from."""
+        return loading.own_ledger(self._examples).hints
+
     @cached_property
     def examples(self) -> Examples:
         """The rows behind this model. A loaded model has those that its file held at loading."""
@@ -319,6 +330,9 @@ class Model:
     def _reading_empty(self, given: Examples, empty_label: str | None) -> Examples:
         remembered = self.trained.source.empty_label
         return given.reading_empty(empty_label or remembered)
+
+    def _with_scorecard(self) -> Trained:
+        return self.trained._replace(scorecard=self.scorecard)
 
     def _encoder_for_update(self, settings: Settings, own: Examples | None) -> EncoderLink:
         """One that need not embed the model's `own` examples again."""

@@ -19,6 +19,7 @@ from textkin.classifiers.single import SingleMethod
 from textkin.encoder.link import EncoderLink
 from textkin.kernels.arrays import Floats
 from textkin.model.example_index import ExampleIndex
+from textkin.model.scorecard import Scorecard
 from textkin.model.scorer import Scorer
 from textkin.model.source import Source
 from textkin.text.vocabulary import Vocabulary
@@ -34,6 +35,7 @@ class Trained(NamedTuple):
     calibration: Calibration
     shortlists: ShortlistCalibration | None  # Not with several labels a text, nor from format 1.
     reference: Reference
+    scorecard: Scorecard | None = None  # Filled in only for a file, since it takes time to compute.
 
     @property
     def mode(self) -> LabelMode:
@@ -82,6 +84,8 @@ class Trained(NamedTuple):
         ):
             if part is not None:
                 part.save(archive.section(name))
+        if self.scorecard:
+            self.scorecard.save(archive.section("estimate"), self.classes)
 
     @classmethod
     def load(cls, archive: Archive) -> "Trained":
@@ -94,7 +98,7 @@ class Trained(NamedTuple):
         examples = ExampleIndex.load(archive.section("examples"), count)
         archive.require("examples", mode.allows(examples.targets))
         archive.require("examples", mode.allows(examples.pinned_targets))
-        shortlists = archive.optional_section("shortlists")
+        shortlists, estimate = map(archive.optional_section, ("shortlists", "estimate"))
         return cls(
             settings,
             Source.from_json(archive.setting("source", dict)),
@@ -105,6 +109,7 @@ class Trained(NamedTuple):
             Calibration.load(archive.section("calibration"), count),
             ShortlistCalibration.load(shortlists, count) if shortlists else None,
             Reference.load(archive.section("drift")),
+            Scorecard.load(estimate, classes) if estimate else None,
         )
 
 

@@ -117,8 +117,9 @@ class Vocabulary(NamedTuple):
 NO_UNKNOWN_WORDS = UnknownWords(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
 
 
-def fingerprints_of(texts: Sequence[str]) -> list[int]:
-    return [key for chunk in chunks_of(texts) for key in tokenize(chunk).fingerprints().tolist()]
+def fingerprints_of(texts: Sequence[str], tokenizer: int = TOKENIZER) -> list[int]:
+    chunks = (tokenize(chunk, tokenizer) for chunk in chunks_of(texts))
+    return [key for tokens in chunks for key in tokens.fingerprints().tolist()]
 
 
 def chunks_of(

@@ -18,7 +18,7 @@ def test_the_summary_gives_the_figures_of_the_json(cli, tickets_csv, tickets):
     assert ran.out.split("Weakest classes")[1].splitlines()[1].startswith(weakest["label"])
     assert f"0.90 would answer {told['promises'][0]['coverage']:.1%}" in ran.out
     most = told["promises"][2]["highest_supported"]
-    assert f"0.99 is not supported yet: the most is {most:.2f}" in ran.out
+    assert f"0.99 is not supported yet: the highest supported is {most:.2f}" in ran.out
     assert "model.examples.parquet: holds your texts" in ran.out
     assert "Text column: text" in ran.err
     assert weakest["label"] in Path("page.html").read_text("utf-8")

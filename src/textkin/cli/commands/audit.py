@@ -8,9 +8,8 @@ from typer import Option
 
 from textkin.cli import console, files, options
 from textkin.cli.console import counted, percent
-from textkin.cli.formatting import name_of, quote
 from textkin.cli.process import abandonable
-from textkin.data.display import listed, shell_quoted
+from textkin.data.display import listed, name_of, quote, shell_quoted
 
 if TYPE_CHECKING:
     from textkin.study.audit.findings import Audit, Conflict, Overlap, Row, Suspect

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from textkin.cli import console
+from textkin.cli import console, formatting
 from textkin.cli.files import check_outputs
 from textkin.cli.options import Columns, Jobs, Json, Reading, Report, TextFeatures, value_option
 from textkin.cli.process import abandonable
@@ -157,10 +157,9 @@ def _show(comparison: "Comparison") -> None:
     hidden: dict[str, None] = {}
     summaries = tables.overall_table(comparison), tables.success_table(comparison)
     for whole in filter(None, [*tables.corpus_tables(comparison), *summaries]):
-        table = whole.within(console.width(), comparison.scoring.metric)
+        table = whole.within(console.width(), tables.dispensable(comparison.scoring.metric))
         hidden |= dict.fromkeys(name for name in whole.columns if name not in table.columns)
-        console.say(f"{table.title}: {table.note}")
-        console.table(list(table.columns), table.rows, "l" * table.name_columns, indent=2)
+        formatting.show_table(table)
         console.say()
     console.say(tables.legend(comparison))
     if hidden:

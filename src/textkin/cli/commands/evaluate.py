@@ -1,20 +1,26 @@
 """textkin evaluate"""
 
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from textkin.cli import console, files, formatting, options
-from textkin.cli.console import counted, percent
-from textkin.cli.formatting import name_of
+from typer import Option
+
+from textkin.cli import console, files, formatting, options, summary
 from textkin.cli.process import abandonable
 from textkin.data.columns.choice import AS_READ
-from textkin.data.display import listed
+from textkin.data.display import listed, name_of, percent
 
 if TYPE_CHECKING:
     from textkin.model.evaluation import Evaluation
+    from textkin.study.report.against import Against
+    from textkin.study.report.findings import RowFindings
 
-_CONFUSIONS = 10
+_CONFUSIONS, _CHANGES = 10, 10
+
+OldModel = Annotated[
+    Path | None,
+    Option("--against", metavar="OLD_MODEL", help="Test whether MODEL is better than this one."),
+]
 
 
 def evaluate(
@@ -23,6 +29,8 @@ def evaluate(
     *,
     precision: options.Precision = None,
     per_class: options.PerClass = False,
+    shortlist: options.Shortlist = None,
+    old_path: OldModel = None,
     report: options.Report = None,
     columns: options.Columns,
     reading: options.Reading,
@@ -33,50 +41,72 @@ def evaluate(
     """Score a model on labelled texts that it has not seen."""
     import textkin
     from textkin import progress
+    from textkin.cli.old_model import load_old, texts_for
+    from textkin.model.examples import Examples
+    from textkin.study.report.against import Against, Contender
+    from textkin.study.report.findings import RowFindings
 
     model = textkin.load(model_path, encoder)
-    if precision is not None:
-        model.promise(precision, per_class)  # A precision out of range fails before the reading.
-    files.check_outputs([report], [*data, *files.model_files(model_path)])
+    old = load_old(old_path, model, encoder) if old_path else None
+    model.shortfalls(precision, per_class, shortlist)  # A bad option fails before the reading.
+    models = [file for path in (model_path, old_path) if path for file in files.model_files(path)]
+    files.check_outputs([report], [*data, *models])
     rows = files.read_rows(data, columns.choice(), reading.options(), model)
+    given, against = Examples.given(rows.texts, rows.labels, rows.ids), None
+
+    def evaluation_of(some: Examples) -> "Evaluation":
+        arguments = some.texts, some.labels, precision, jobs, per_class, some.ids
+        return model.evaluate(*arguments, shortlist=shortlist, empty_label=AS_READ)
+
     progress.report("Evaluating")
     with abandonable():
-        evaluation = model.evaluate(
-            rows.texts, rows.labels, precision, jobs, per_class, rows.ids, empty_label=AS_READ
-        )
-    _give_notices(evaluation)
+        if old:
+            old_texts = texts_for(old, rows, data, columns.choice(), reading.options(), model)
+            newer = Contender(str(model_path), model, rows.texts)
+            older = Contender(str(old_path), old, old_texts)
+            against = Against.of(newer, older, given, evaluation_of, per_class, jobs)
+        evaluation = against.new if against else evaluation_of(given)
+    findings = RowFindings(model, evaluation, per_class, shortlist, against)
+    console.notice(*findings.warnings)
     if report:
         from textkin.study.report.page import write_report
 
         sources = listed([Path(source).name for source in data], most=3)
-        write_report(evaluation, report, f"{model_path.name} on {sources}")
+        write_report(findings, report, f"{model_path.name} on {sources}")
         console.notice(f"Wrote {report}.")
     if as_json:
-        console.print_json(evaluation.as_dict())
-        return
-    # The headline figures come last, to stay in sight below hundreds of classes.
-    strongest_first = sorted(evaluation.per_class, key=lambda one: -one.f1)
-    formatting.show_classes("Class", strongest_first, answers=True)
-    _show_confusions(evaluation)
-    _show_totals(evaluation)
+        console.print_json(findings.as_dict())
+    else:
+        _show(findings)
 
 
-def _give_notices(evaluation: "Evaluation") -> None:
-    if unknown := evaluation.unknown_labels:
-        sizes = [f"{label} ({rows:,})" for label, rows in Counter(unknown).most_common()]
-        console.notice(
-            f"The model does not know these labels, which count as wrong: {listed(sizes)}."
-        )
-    if evaluation.trained_on > 0.1 * evaluation.rows:
-        console.notice(
-            f"The model was trained on {evaluation.trained_on:,} of these texts, so the figures "
-            "flatter it. Evaluate on rows that it has not seen."
-        )
-    if evaluation.result.drift:
-        console.notice(
-            "These rows are unlike those that the model was calibrated on (drift), so a promised "
-            "precision may not hold. Renew it with: textkin calibrate"
-        )
+def _show(findings: "RowFindings") -> None:
+    """The headline figures come last, to stay in sight below hundreds of classes."""
+    if findings.against:
+        _show_against(findings.against)
+    else:
+        _show_classes(findings.evaluation)
+        _show_confusions(findings.evaluation)
+        summary.show_offers(findings)
+    formatting.show_figures(findings.heading, findings.scores)
+    for heading, figures in findings.blocks.items():
+        formatting.show_figures(heading, figures)
+
+
+def _show_against(against: "Against") -> None:
+    from textkin.study.report.against_tables import against_tables
+
+    console.say(against.verdict)
+    for table in against_tables(against, _CHANGES):
+        console.say()
+        formatting.show_table(table)
+
+
+def _show_classes(evaluation: "Evaluation") -> None:
+    classes = sorted(evaluation.per_class, key=lambda one: -one.f1)
+    answers = "Answers", [f"{one.answered:,}" for one in classes]
+    right = "Right", [percent(one.answered_precision) for one in classes]
+    formatting.show_classes("Class", classes, answers, right)
 
 
 def _show_confusions(evaluation: "Evaluation") -> None:
@@ -84,24 +114,3 @@ def _show_confusions(evaluation: "Evaluation") -> None:
         console.say("", "Commonest confusions:")
         rows = [[name_of(one.truth), name_of(one.guess), f"{one.rows:,}"] for one in commonest]
         console.table(["Label", "Guessed as", "Rows"], rows, "ll", indent=2)
-
-
-def _show_totals(evaluation: "Evaluation") -> None:
-    skipped = f" (skipped {evaluation.skipped:,} with no label)" if evaluation.skipped else ""
-    console.say("", f"Guesses on {counted(evaluation.rows, 'row')}{skipped}:")
-    formatting.show_scores(evaluation)
-    promised = evaluation.promised
-    console.say("", f"Answers, with {promised * 100:g}% promised:" if promised else "Answers:")
-    reasons = Counter(filter(None, evaluation.result.reason))
-    answered = counted(evaluation.rows - reasons.total(), "row")
-    unit = "assigned labels" if evaluation.examples.multilabel else "answers"
-    right = "undefined" if evaluation.precision is None else f"of the {unit} are right"
-    rows = [
-        ["Coverage", percent(evaluation.coverage), f"{answered} answered"],
-        ["Precision", percent(evaluation.precision), right],
-        *(
-            ["Abstained", percent(count / evaluation.rows), f"{counted(count, 'row')}: {reason}"]
-            for reason, count in reasons.most_common()
-        ),
-    ]
-    console.table(["", "", ""], rows, "lrl", indent=2)

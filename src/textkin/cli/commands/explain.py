@@ -8,9 +8,8 @@ from typer import Argument, Option
 
 from textkin.cli import console, options
 from textkin.cli.console import counted, percent
-from textkin.cli.formatting import name_of, quote
 from textkin.cli.process import abandonable
-from textkin.data.display import excerpt
+from textkin.data.display import excerpt, name_of, quote
 
 if TYPE_CHECKING:
     from textkin.model.explanation import Contribution, Example, Explanation

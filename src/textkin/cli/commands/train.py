@@ -87,9 +87,10 @@ def train(
         )
     written = summary.save(model, output)
     if report and model.estimate:
+        from textkin.study.report.findings import ModelFindings
         from textkin.study.report.page import write_report
 
-        write_report(model.estimate, report, f"{output.name} on held-out rows")
+        write_report(ModelFindings(model), report, f"{output.name} on held-out rows")
         written["report"] = report
     elif report:
         console.notice(f"Did not write {report}: there are too few rows to hold any out.")

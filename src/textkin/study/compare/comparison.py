@@ -18,8 +18,6 @@ from textkin.study.compare.splits import Protocol
 Test = Literal["corrected", "plain"]
 Against = Literal["best", "first"]
 
-LEVEL = 0.05
-
 
 @dataclass(frozen=True)
 class Scoring:

@@ -6,6 +6,7 @@ import numpy as np
 
 from textkin.kernels.arrays import Doubles
 
+LEVEL = 0.05
 _ROUNDING = 1e-12
 
 
@@ -35,6 +36,17 @@ def welch_t_test(some: Doubles, others: Doubles) -> Doubles:
     first, second = (scores.var(axis=-1, ddof=1) / splits for scores in (some, others))
     degrees = (splits - 1) * (first + second) ** 2 / np.maximum(first**2 + second**2, 1e-300)
     return _p_of_t((some - others).mean(axis=-1), first + second, np.maximum(degrees, 1))
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """McNemar's exact test, from the rows that just one of two models gets right.
+
+    >>> round(mcnemar(6, 0), 5), mcnemar(0, 0)
+    (0.03125, 1.0)
+    """
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
 
 
 def holm(p_values: Doubles) -> Doubles:

@@ -1,9 +1,11 @@
 """A comparison's metrics as tables of text, the same for the terminal and the page."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from textkin.study.compare.comparison import LEVEL, Comparison
+from textkin.study.compare.comparison import Comparison
+from textkin.study.compare.significance import LEVEL
+from textkin.study.text_table import TextTable
 
 HEADINGS = {
     "micro_f1": "Micro-F1",
@@ -31,30 +33,9 @@ _DROP_ORDER = (
 _FORMS = {"abstained": ".1%", "empty": ".1%", "neighbors": ".1f", "mean_rank": ".2f"}
 
 
-class TextTable(NamedTuple):
-    title: str
-    note: str
-    columns: dict[str, list[str]]  # By heading.
-    name_columns: int  # The columns on the left that say what a row is.
-    best: int | None = None
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*self.columns.values(), strict=True))
-
-    @property
-    def width(self) -> int:
-        return sum(2 + max(map(len, [name, *cells])) for name, cells in self.columns.items())
-
-    def within(self, width: int, metric: str) -> "TextTable":
-        """Without as many of the lesser columns as it takes to fit. The metric's stays."""
-        table = self
-        for name in _DROP_ORDER:
-            if table.width > width and name in table.columns and name != HEADINGS[metric]:
-                columns = {other: cells for other, cells in table.columns.items() if other != name}
-                is_name = list(table.columns).index(name) < table.name_columns
-                table = table._replace(columns=columns, name_columns=table.name_columns - is_name)
-        return table
+def dispensable(metric: str) -> list[str]:
+    """The columns that a narrow table can do without, the least important first."""
+    return [name for name in _DROP_ORDER if name != HEADINGS[metric]]
 
 
 def legend(comparison: Comparison) -> str:

@@ -1,6 +1,7 @@
 """Says what won a comparison, and whether its lead could be chance."""
 
-from textkin.study.compare.comparison import LEVEL, Comparison
+from textkin.study.compare.comparison import Comparison
+from textkin.study.compare.significance import LEVEL
 from textkin.study.compare.tables import HEADINGS
 
 

@@ -8,26 +8,18 @@ import numpy as np
 from markupsafe import Markup
 
 from textkin.classifiers.label_modes import Label
-from textkin.kernels.arrays import Doubles, Offsets
+from textkin.kernels.arrays import Offsets
 from textkin.model.evaluation import Evaluation
 from textkin.study.charts import Axis, line_chart
 from textkin.study.pages import write_page
+from textkin.study.report.against_tables import against_tables
+from textkin.study.report.findings import Findings, RowFindings
 
-_THRESHOLDS = (0.99, 0.95, 0.9, 0.8, 0.5)
-_CURVE_POINTS = 200
+_CURVE_PERCENTS = (*range(50, 80, 5), *range(80, 90, 2), *range(90, 100))
 _MIN_ROWS = 10  # The accuracy of fewer rows is noise, and would set a chart's scale.
 _MATRIX_CLASSES = 20
-_CONFUSIONS, _ERRORS = 200, 100
+_CONFUSIONS, _ERRORS, _CHANGES = 200, 100, 50
 _TEXT_LENGTH = 400
-
-
-class _PrecisionCurve(NamedTuple):
-    """The precision-coverage curve: one point for each confidence threshold, highest first."""
-
-    confidence: Doubles
-    rows: Offsets
-    precision: Doubles
-    label_precision: Doubles  # Differs only with several labels a row.
 
 
 class _Error(NamedTuple):
@@ -39,9 +31,14 @@ class _Error(NamedTuple):
     reason: str | None
 
 
-def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str) -> None:
+def write_report(findings: Findings, path: str | PathLike[str], title: str) -> None:
     """Write the page, whole or not at all. It quotes the start of some wrongly guessed texts."""
-    curve, wrong = _precision_curve(evaluation), _wrong_rows(evaluation)
+    evaluation = findings.evaluation
+    assert evaluation is not None
+    wrong = _wrong_rows(evaluation)
+    blocks, against = {}, None
+    if isinstance(findings, RowFindings):
+        blocks, against = findings.blocks, findings.against
     mistaken = {confusion.truth: confusion for confusion in reversed(evaluation.confusions)}
     write_page(
         "report.html",
@@ -49,9 +46,11 @@ def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str) 
         title=title,
         evaluation=evaluation,
         multilabel=evaluation.examples.multilabel,
-        abstentions=Counter(filter(None, evaluation.result.reason)).most_common(),
-        curve=_curve_chart(evaluation, curve),
-        cuts=_threshold_rows(curve, evaluation.rows),
+        findings=findings,
+        blocks=blocks,
+        verdict=against and against.verdict,
+        changes=against_tables(against, _CHANGES) if against else [],
+        curve=_coverage_chart(findings),
         calibration=_reliability_chart(evaluation),
         classes=sorted(evaluation.per_class, key=lambda one: (not one.rows, one.f1, -one.rows)),
         class_sizes={figures.label: figures.rows for figures in evaluation.per_class},
@@ -63,43 +62,21 @@ def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str) 
     )
 
 
-def _precision_curve(evaluation: Evaluation) -> _PrecisionCurve:
-    confidence, guesses = evaluation.result.confidence, evaluation.result.guess
-    hits, given = evaluation.right.astype(np.int64), np.ones(evaluation.rows, np.int64)
-    if evaluation.examples.multilabel:
-        pairs = zip(guesses, evaluation.examples.labels, strict=True)
-        hits = np.array([len(set(guess) & set(truth)) for guess, truth in pairs])
-        given = np.array([len(guess) for guess in guesses])
-    # Rows of zero confidence are never answered, and rows of equal confidence share a point.
-    order = np.argsort(-confidence)[: np.count_nonzero(confidence)]
-    ends = np.flatnonzero(np.diff(confidence[order], append=-1))
-    right, hit, labels = np.cumsum(np.array([evaluation.right, hits, given])[:, order], 1)[:, ends]
-    return _PrecisionCurve(confidence[order][ends], ends + 1, right / (ends + 1), hit / labels)
-
-
-def _curve_chart(evaluation: Evaluation, curve: _PrecisionCurve) -> Markup:
-    first = min(max(_MIN_ROWS, evaluation.rows // 50), curve.rows.max(initial=0))
-    wanted = np.linspace(first, curve.rows.max(initial=0), _CURVE_POINTS if first else 0)
-    shown = np.unique(np.searchsorted(curve.rows, wanted))
-    series = {"Rows with every label right": curve.precision}
-    if evaluation.examples.multilabel:
-        series["Labels right"] = curve.label_precision
-    coverage, promised = curve.rows[shown] / evaluation.rows, evaluation.promised
+def _coverage_chart(findings: Findings) -> Markup:
+    """What `predict` answers at each precision, which is less than hindsight would allow."""
+    offers = [findings.offer(percent / 100) for percent in _CURVE_PERCENTS]
+    while offers[0].promise.precision < 0.8 and offers[0].coverage == offers[1].coverage:
+        del offers[0]
+    asked = [offer.promise.precision for offer in offers]
+    series = {"Answered": [(offer.promise.precision, offer.coverage) for offer in offers]}
+    if delivered := [(o.promise.precision, o.delivered) for o in offers if o.delivered is not None]:
+        series["Answers that are right"] = delivered
     return line_chart(
-        {name: zip(coverage, shares[shown], strict=True) for name, shares in series.items()},
-        Axis("Rows answered, surest first", 0, 1, percent=True),
-        Axis("Precision", high=1, percent=True),
-        guides=[[(0, promised), (1, promised)]] if promised else [],
+        series,
+        Axis("Precision asked for", asked[0], 1, percent=True),
+        Axis("Share" if delivered else "Answered", 0, 1, percent=True),
+        guides=[[(asked[0], asked[0]), (1, 1)]] if delivered else [],
     )
-
-
-def _threshold_rows(curve: _PrecisionCurve, rows: int) -> list[tuple[float, float, float | None]]:
-    """For some round confidences, the share of rows that reach it and the share of those right."""
-    lasts = [int(np.count_nonzero(curve.confidence >= cut)) - 1 for cut in _THRESHOLDS]
-    return [
-        (cut, curve.rows[last] / rows, curve.precision[last]) if last >= 0 else (cut, 0, None)
-        for cut, last in zip(_THRESHOLDS, lasts, strict=True)
-    ]
 
 
 def _reliability_chart(evaluation: Evaluation) -> Markup:
