@@ -56,7 +56,7 @@ def _cost(path: Path, size: int) -> tuple[float, float]:
     before, start = peak_mb(), time.process_time()
     labels = read_labelled(path).labels
     cost = time.process_time() - start, peak_mb() - before
-    assert len(labels) == size and all(labels)
+    assert sum(map(bool, labels)) == size
     return cost
 
 

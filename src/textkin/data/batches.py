@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 from textkin.data.cells import texts_in
@@ -53,18 +52,18 @@ class Batch:
 
 
 class JoinedBatch(Batch):
-    """Batches end to end."""
+    """Batches end to end, or their first `size` rows."""
 
-    def __init__(self, batches: list[Batch]) -> None:
+    def __init__(self, batches: list[Batch], size: int | None = None) -> None:
         self.columns = list(dict.fromkeys(name for batch in batches for name in batch.columns))
-        self.size = sum(map(len, batches))
+        self.size = sum(map(len, batches)) if size is None else size
         self._batches = batches
 
     def cells(self, column: str) -> list[Any]:
-        return list(chain.from_iterable(batch.cells(column) for batch in self._batches))
+        return [cell for batch in self._batches for cell in batch.cells(column)][: self.size]
 
     def strings(self, column: str) -> list[str]:
-        return list(chain.from_iterable(batch.strings(column) for batch in self._batches))
+        return [cell for batch in self._batches for cell in batch.strings(column)][: self.size]
 
 
 class CsvStyle(NamedTuple):

@@ -109,7 +109,10 @@ def test_a_partly_filled_sheet_needs_no_flags(table):
 
 @pytest.mark.parametrize("name", ["data.xlsx", "data.csv"])
 def test_a_total_is_not_a_class(table, name):
-    assert labels(table(name, text=[*TEXTS, "Total"], label=[*"aabb", 4])) == [*"aabb", None]
+    assert labels(table(name, text=[*TEXTS, "Total"], label=[*"aabb", 4])) == [*"aabb"]
+    assert labels(table(name, text=[*TEXTS, "sum"], label=[1, 1, 2, 2, 2])) == [*"11222"]
+    columns = {"a": [1, 1, 0, None, 2], "b": [1, 0, 0, None, 1]}
+    assert labels(table(name, text=[*TEXTS, "Total"], **columns)) == TAGS
 
 
 def test_numbers_that_read_alike_are_one_class(table):

@@ -78,6 +78,11 @@ def test_label_studio_flat_exports(read, table, name):
     assert (data.labels, data.ids) == ([["a", "b"], ["a"], None, [], None], list("12345"))
 
 
+def test_label_studio_csv_without_its_own_columns(table):
+    path = table(text=TEXTS[:3], topic=[{"choices": ["a", "b"]}, "a", ""])
+    assert read_labelled([path]).labels == [["a", "b"], ["a"], None]
+
+
 def verdicts(*rows):
     return [{"text": TEXTS[n], "label": label, "answer": answer} for n, label, answer in rows]
 

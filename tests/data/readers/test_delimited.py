@@ -197,3 +197,8 @@ def test_an_endless_line_and_a_packed_bomb_are_refused(saved, rows_of, monkeypat
 )
 def test_public_files_have_their_row_counts(public_files, name, rows):
     assert sum(map(len, open_table(public_files / name).batches())) == rows
+
+
+def test_spaces_after_separators_go_even_if_quoted_cells_have_none(saved, rows_of):
+    path = saved('id, label, text\n1,"a, b", refund it\n2, c, reset it\n')
+    assert rows_of(path)[1:] == [["1", "a, b", "refund it"], ["2", "c", "reset it"]]

@@ -1,28 +1,38 @@
 """Decides which rows are unlabelled and which have no tag, and where annotators disagree."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from textkin.data import names
-from textkin.data.batches import Table
-from textkin.data.cells import NUMBER, text_of
+from textkin.data.batches import Batch, JoinedBatch, Table
+from textkin.data.cells import NUMBER
 from textkin.data.display import excerpt
 from textkin.data.exports.base import Gap, agreed
 from textkin.errors import InputError
 
 
-def without_header_and_total(
-    table: Table, texts: list[str], cells: list[Any], header: tuple[str, str]
-) -> list[Any]:
-    """Files joined end to end repeat their header, and a sheet may end in a sum."""
-    if header[1] in cells:
-        rows = zip(texts, cells, strict=True)
-        cells = [Gap.UNLABELLED if row == header else row[1] for row in rows]
-    is_total = names.key_of(texts[-1]) in names.TOTAL_NAMES and cells.count(cells[-1]) == 1
-    if is_total and NUMBER.fullmatch(text_of(cells[-1])):
-        table.note(f"Skipped the last row of {table.name}, which looks like a total.")
-        return [*cells[:-1], Gap.UNLABELLED]
-    return cells
+def without_total(table: Table, batches: list[Batch]) -> Batch:
+    """All the rows, but for a last one such as Total, 4."""
+    rows, last = JoinedBatch(batches), batches[-1]
+    cells = {column: cell for column in last.columns if (cell := last.strings(column)[-1].strip())}
+    words = [names.key_of(cell) for cell in cells.values() if not NUMBER.fullmatch(cell)]
+    if len(words) != 1 or words[0] not in names.TOTAL_NAMES or len(rows) == 1:
+        return rows
+    numbers = [c for c in cells if NUMBER.fullmatch(cells[c]) and not names.is_row_id(c)]
+    if not any(rows.strings(column).count(cells[column]) == 1 for column in numbers):
+        return rows  # Its numbers are classes that other rows have too.
+    table.note(f"Skipped the last row of {table.name}, which looks like a total.")
+    return JoinedBatch(batches, len(rows) - 1)
+
+
+def without_headers(
+    texts: list[str], cells: Sequence[Any], header: tuple[str, str]
+) -> Sequence[Any]:
+    """Files joined end to end repeat their header, which is no class."""
+    if header[1] not in cells:
+        return cells
+    return [Gap.UNLABELLED if row == header else row[1] for row in zip(texts, cells, strict=True)]
 
 
 def settle_empty(rows: list[Any], empty_label: str | None, name: str) -> list[Any]:

@@ -9,7 +9,7 @@ from textkin.errors import InputError
 
 _TRUE = frozenset({"1", "1.0", "true", "yes", "x"})
 _FALSE = frozenset({"0", "0.0", "false", "no"})
-_MARKS = _TRUE | _FALSE | {""}
+_MARKS = _TRUE | _FALSE | {"", "nan"}
 
 
 def _marks(cells: list[str]) -> set[str]:
@@ -39,7 +39,9 @@ def indicated_labels(rows: Batch, columns: list[str], name: str) -> list[Annotat
                 labels[row].append(column)
             elif mark in _FALSE:
                 filled[row] = has_zeros = True
-            elif mark and cell != column:  # Files joined end to end repeat their header.
+            elif (
+                mark not in _MARKS and cell != column
+            ):  # Files joined end to end repeat their header.
                 raise InputError(
                     f"{name}, row {row + 1:,}: the column '{excerpt(column)}' holds "
                     f"'{excerpt(cell)}'. With a column for each label, write 1 or 0."

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from textkin import progress
-from textkin.data.batches import Batch, CsvStyle, JoinedBatch, ReadOptions, Table
+from textkin.data.batches import Batch, CsvStyle, ReadOptions, Table
 from textkin.data.columns.annotations import COLUMN_JOINER, LabelCells, read_label_cells
 from textkin.data.columns.choice import (
     WHOLE_LABELS,
@@ -19,7 +19,7 @@ from textkin.data.columns.choice import (
     resolve_column,
     texts_of,
 )
-from textkin.data.columns.gaps import merge_annotators, settle_empty, without_header_and_total
+from textkin.data.columns.gaps import merge_annotators, settle_empty, without_headers, without_total
 from textkin.data.columns.labels import (
     in_one_form,
     label_cells,
@@ -135,7 +135,7 @@ def _with_annotators_merged(data: Labelled) -> Labelled:
 
 def _read_table(table: Table, choice: ColumnChoice, hints: _Hints) -> Labelled:
     batches = _read_batches(table)
-    rows = JoinedBatch(batches)
+    rows = without_total(table, batches)
     table = replace(table, columns=rows.columns, read=lambda: iter(batches))
     sample = _SpreadSample(rows)
 
@@ -168,9 +168,7 @@ def _read_table(table: Table, choice: ColumnChoice, hints: _Hints) -> Labelled:
         table.note(
             f"Text column: {listed(text_columns)}. Label column: {listed(found.columns)}.{ids}"
         )
-    cells = without_header_and_total(
-        table, texts, list(found.cells), ("\n".join(text_columns), label)
-    )
+    cells = without_headers(texts, found.cells, ("\n".join(text_columns), label))
     labels = _labels(
         table, found._replace(cells=cells), texts, choice, hints, is_sheet=bool(picked)
     )

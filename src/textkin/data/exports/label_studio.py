@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import partial
+from itertools import chain
 from typing import Any
 
 from textkin.data.batches import Batch, Table
@@ -16,12 +16,14 @@ from textkin.data.exports.base import (
     each_record,
     label_names,
 )
+from textkin.data.names import key_of
 
 _TOOL = "Label Studio"
 _KINDS = ("choices", "taxonomy", "rating")
 _RESULT_AS_TEXT = re.compile(rf'\[?\s*\{{\s*"({"|".join(_KINDS)})"')
-_ANNOTATION_COLUMNS = {"annotation_id", "annotator"}
-_BOOKKEEPING = {"created_at", "updated_at", "lead_time", "was_cancelled", "agreement"}
+_MARKS = ("annotationid", "wascancelled")  # Column names, as `key_of` spells them.
+_BOOKKEEPING = {*_MARKS, "annotator", "createdat", "updatedat", "leadtime", "agreement"}
+_SHEETS = ("csv", "tsv", "xlsx", "ods")
 
 Choices = dict[str, list[str]]
 """One annotation's labels, by the name of the question in the labelling form."""
@@ -66,24 +68,34 @@ def _names(value: Any) -> list[str]:
 
 
 def read_annotations(table: Table, rows: Batch) -> Export | None:
-    if not _ANNOTATION_COLUMNS.issubset(rows.columns):
-        return None
-    own = _ANNOTATION_COLUMNS | _BOOKKEEPING
+    own = {key: column for column in rows.columns if (key := key_of(column)) in _BOOKKEEPING}
     # In JSON-MIN, several choices are a nested field, and a single one is not.
-    names = [column.removesuffix(".choices") for column in rows.columns if column not in own]
-    own |= {column for column in rows.columns if column.endswith(".choices")}
-    return Export(_TOOL, list(dict.fromkeys(names)), partial(_column, table, rows), own)
+    nested = [column for column in rows.columns if column.endswith(".choices")]
+    if not ({"annotationid", "annotator"} <= own.keys() or _holds_results(table)):
+        return None
+
+    def labels(name: str) -> list[Annotation]:
+        marks = [rows.strings(own[key]) if key in own else [None] * len(rows) for key in _MARKS]
+        cells = map(rows.cells, [name, f"{name}.choices"])
+        return doubting_empty(each_record(table, _TOOL, _annotation, *marks, *cells))
+
+    names = [
+        column.removesuffix(".choices") for column in rows.columns if column not in own.values()
+    ]
+    return Export(_TOOL, list(dict.fromkeys(names)), labels, [*own.values(), *nested])
 
 
-def _column(table: Table, rows: Batch, name: str) -> list[Annotation]:
-    marks = map(rows.strings, ["annotation_id", "was_cancelled"])
-    cells = map(rows.cells, [name, f"{name}.choices"])
-    return doubting_empty(each_record(table, _TOOL, _annotation, *marks, *cells))
+def _holds_results(table: Table) -> bool:
+    """People delete the tool's own columns in a spreadsheet."""
+    cells = chain.from_iterable(table.sample.values()) if table.format in _SHEETS else ()
+    return any(map(_RESULT_AS_TEXT.match, cells))
 
 
-def _annotation(number: str, cancelled: str, cell: Any, several: Any) -> Annotation:
-    if not number or cancelled.lower() == "true":
+def _annotation(number: str | None, cancelled: str | None, cell: Any, several: Any) -> Annotation:
+    if number == "" or str(cancelled).lower() == "true":
         return Gap.UNLABELLED
+    if number is None and cell in (None, ""):
+        return Gap.EMPTY
     if several is not None:
         cell = {"choices": several}
     elif isinstance(cell, str) and _RESULT_AS_TEXT.match(cell):

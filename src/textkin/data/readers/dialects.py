@@ -195,10 +195,10 @@ def _is_padded(delimiter: str, lines: list[str]) -> bool:
     if delimiter in "\t ":
         return False
     marks = [line for line in lines[:50] if delimiter in line]
-    unspaced = re.compile(re.escape(delimiter) + r"[^ \r\n]")
-    outside_quotes = (re.sub(r'"[^"]*("|$)', "q", line) for line in marks)
+    unspaced = re.compile(re.escape(delimiter) + r'[^ "\r\n]')
+    outside_quotes = [re.sub(r'"[^"]*("|$)', '"', line) for line in marks]
     return (
         bool(marks)
-        and f"{delimiter} " in marks[0]
+        and f"{delimiter} " in outside_quotes[0]
         and not any(map(unspaced.search, outside_quotes))
     )
