@@ -88,6 +88,21 @@ def tiny(tiny_rows):
 
 
 @pytest.fixture(scope="session")
+def tags_model():
+    """Several labels a text, each with words of its own, and rows with no tag."""
+    topics = {
+        "billing": ["refund the invoice", "wrong invoice amount", "refund my payment"],
+        "login": ["reset the password", "password expired", "locked account password"],
+        "delivery": ["lost parcel", "the courier is late", "parcel damaged"],
+    }
+    rows = [(f"hello, {text}", []) for text in ("thanks a lot", "nice weather", "many thanks")]
+    phrases = [(text, topic) for topic, texts in topics.items() for text in texts]
+    rows += [(text, [topic]) for text, topic in phrases]
+    rows += [(f"{a} and {b}", [x, y]) for a, x in phrases for b, y in phrases if x < y]
+    return textkin.train(*zip(*rows, strict=True))
+
+
+@pytest.fixture(scope="session")
 def invent():
     """Makes rows of random words, a few of which lean towards the row's class."""
     letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (3000, 7))

@@ -221,8 +221,14 @@ def _serve_pipeline(path: Path) -> None:
         }
         return SimpleNamespace(**values, columns=lambda: values, drift_evidence=no_drift)
 
+    classes = pipeline.classes_.tolist()
     model = SimpleNamespace(
-        predict=predict, describe=lambda: {"encoder": None}, checksum=None, classes=[]
+        predict=predict,
+        describe=lambda: {"encoder": None, "classes": classes, "coverage": {}},
+        shortfalls=lambda *_: [],
+        checksum=None,
+        classes=classes,
+        trained=SimpleNamespace(shortlists=None),
     )
     app = create_app(Service(model, Options()), Access())
     serve(app, "127.0.0.1", 0, lambda address: print(address, file=sys.stderr))

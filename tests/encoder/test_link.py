@@ -73,7 +73,7 @@ def test_the_parts_of_an_explanation_add_up_to_the_lead(model):
     parts = sum(word.weight for word in why.words) + sum(why.other.values())
     assert parts == pytest.approx(candidates.logits[0, 0] - candidates.logits[0, 1], abs=1e-3)
     assert why.other["meaning"] > 0
-    assert {example.label for example in model.explain("otter").neighbors} == {"animals"}
+    assert {example.label for example in model.explain("otter mouse").neighbors} == {"animals"}
 
 
 def test_an_audit_finds_a_wrong_label(rows, tiny, embedded):

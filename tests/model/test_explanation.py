@@ -41,6 +41,37 @@ def test_the_model_file_alone_explains_without_texts(tiny, tmp_path):
     assert (nearest.id, nearest.label, nearest.text) == ("4", "login", None)
 
 
-def test_an_empty_text_has_nothing_to_show(tiny):
-    explanation = tiny.explain("")
-    assert (explanation.reason, explanation.words, explanation.neighbors) == ("empty", [], [])
+@pytest.mark.parametrize(("text", "reason"), [("", "empty"), ("volcano zebra", "nothing known")])
+def test_a_text_with_nothing_known_has_no_evidence(tickets_model, text, reason):
+    found = tickets_model.explain(text)
+    assert (found.reason, found.runner_up, found.score) == (reason, None, 0)
+    assert (found.words, found.other, found.neighbors) == ([], {}, [])
+
+
+def test_each_of_several_labels_has_its_own_words(tags_model):
+    found = tags_model.explain("invoice password")
+    assert [own.label for own in found.labels] == found.guess
+    strongest = {own.label: own.words[0].term for own in found.labels}
+    assert strongest == {"billing": "invoice", "login": "password"}
+    assert found.words[0].term == strongest[found.guess[0]]
+
+
+def test_a_labels_parts_add_up_to_the_log_odds_that_the_model_computed(invent):
+    (first, firsts), (second, seconds) = invent(500), invent(500, seed=1)
+    texts = [f"{a} {b}" for a, b in zip(first, second, strict=True)]
+    labels = [sorted({a, b}) for a, b in zip(firsts, seconds, strict=True)]
+    model, parts = textkin.train(texts[:400], labels[:400]), set()
+    for text in texts[400:]:
+        candidates = model.predict([text])._scores.candidates
+        given = dict(zip(candidates.classes[0], candidates.probabilities[0], strict=True))
+        for own in model.explain(text).labels:
+            expected = given[model.classes.index(own.label)]
+            assert 1 / (1 + np.exp(-own.score)) == pytest.approx(expected, abs=1e-3)
+            parts |= own.other.keys()
+    assert parts == {"prior", "neighbors"}
+
+
+def test_no_tag_is_explained_like_a_label(tags_model):
+    found = tags_model.explain("hello, thanks")
+    assert (found.guess, [own.label for own in found.labels]) == ([], [[]])
+    assert found.labels[0].words[0].term in ("hello", "thanks")

@@ -2,7 +2,8 @@ import http.client
 import json
 import re
 import threading
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -19,6 +20,8 @@ class Reply(NamedTuple):
 
 class Served(NamedTuple):
     port: int
+    stop: Callable[[], None]
+    service: Any = None
 
     @property
     def url(self):
@@ -47,8 +50,9 @@ def serve(serve_app, tickets_model):
     from textkin.server.responder import Options
     from textkin.server.service import Service
 
-    def start(model=tickets_model, precision=None, **access):
-        return serve_app(create_app(Service(model, Options(precision)), Access(**access)))
+    def start(model=tickets_model, precision=None, shortlist=None, port=0, **access):
+        service = Service(model, Options(precision, shortlist=shortlist))
+        return serve_app(create_app(service, Access(**access)), port)._replace(service=service)
 
     return start
 
@@ -61,16 +65,20 @@ def serve_app():
 
     started = []
 
-    def start(app):
+    def start(app, port=0):
         server = run.create_server(app)
-        bound = run.bind("127.0.0.1", 0)
+        bound = run.bind("127.0.0.1", port)
         bound.listen()
         port, thread = bound.getsockname()[1], threading.Thread(target=server.run, args=[[bound]])
         thread.start()
-        started.append((server, thread))
-        return Served(port)
+
+        def stop():
+            server.should_exit = True
+            thread.join()
+
+        started.append(Served(port, stop))
+        return started[-1]
 
     yield start
-    for server, thread in started:
-        server.should_exit = True
-        thread.join()
+    for served in started:
+        served.stop()

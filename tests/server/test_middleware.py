@@ -37,7 +37,7 @@ def test_bodies_held_at_once_are_bounded_and_released(serve, monkeypatch):
 
 
 def test_a_fault_is_logged_without_its_text(serve, tickets_model, monkeypatch, caplog):
-    monkeypatch.setattr(tickets_model, "predict", lambda texts, *_: int(texts[0]))
+    monkeypatch.setattr(tickets_model, "predict", lambda texts, *_, **__: int(texts[0]))
     reply = serve()("/predict", {"texts": ["secret"]})
     assert (reply.status, "ValueError" in caplog.text) == (500, True)
     assert "secret" not in caplog.text + reply.text

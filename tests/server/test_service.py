@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import jsonschema
 import pytest
 
 import textkin
@@ -90,3 +91,46 @@ def test_metrics_count_answers_by_class(serve, labels, counts):
     call = serve(textkin.train(texts * 3, labels * 3))
     call("/predict", {"texts": [texts[0], texts[0], texts[1], ""]})
     assert [call.metric(f'textkin_answers_total{{class="{n}"}}') for n in range(3)] == counts
+
+
+def test_top_and_shortlist_are_those_of_the_library(serve, tickets_model):
+    call = serve(shortlist=0.9)
+    for asked in ({}, {"top": 2}, {"top": 100, "shortlist": 0.8, "precision": 0.9}):
+        expected = tickets_model.predict(TEXTS, **{"shortlist": 0.9} | asked)
+        assert call("/predict", {"texts": TEXTS} | asked).json["results"] == rows_of(expected)
+    answer = call("/explain", {"text": "card", "shortlist": 0.9999}).json
+    assert "every class is listed" in answer["shortfall"]
+
+
+def test_what_a_model_cannot_list_is_refused(serve, tags_model, monkeypatch):
+    call = serve(tags_model)
+    reply = call("/predict", {"texts": ["hello"], "shortlist": 0.9})
+    assert (reply.status, "several labels" in reply.json["detail"]) == (422, True)
+    with pytest.raises(textkin.InputError, match="several labels"):
+        serve(tags_model, shortlist=0.9)
+    monkeypatch.setattr("textkin.server.schemas.MAX_PROBABILITIES", 6)
+    assert [call("/predict", {"texts": ["a"] * n, "top": 1}).status for n in (2, 3)] == [200, 422]
+
+
+def test_responses_fit_their_description(serve, tiny, tags_model):
+    pinned = tiny.update(["hello, thanks"], ["login"])
+    for model, asked in ((pinned, {"shortlist": 0.9, "precision": 0.9}), (tags_model, {})):
+        call, texts = serve(model), ["hello, thanks", "invoice password", ""]
+        components = call("/openapi.json").json["components"]
+        for schema in components["schemas"].values():
+            schema.setdefault("additionalProperties", False)
+        replies = [("Explanation", call("/explain", {"text": text} | asked)) for text in texts]
+        replies += [("Results", call("/predict", {"texts": texts, "top": 2} | asked))]
+        for name, reply in [*replies, ("Description", call("/model"))]:
+            schema = {"$ref": f"#/components/schemas/{name}", "components": components}
+            jsonschema.validate(reply.json, schema)
+
+
+def test_a_quote_that_was_overruled_is_not_marked(serve):
+    own, quoted = "I cannot log in, my password is refused", "my card was charged twice, a refund"
+    text = f"{own}\n\nOn 3 May, Ann wrote:\n" + f"> {quoted}\n" * 4
+    answer = serve()("/explain", {"text": text}).json
+    assert answer["own_words"] == own
+    assert "".join(piece["text"] for piece in answer["segments"]) == text
+    assert answer["segments"][-1]["text"].endswith(text.removeprefix(own))
+    assert answer["segments"][-1]["weight"] == 0

@@ -16,7 +16,7 @@ from textkin.linear.weights import Rows, multiply
 from textkin.neighbors.index import Index, Neighbors
 from textkin.text.coverage import KnownTerms
 
-Pair = tuple[int, int]  # A class and its rival.
+Pair = tuple[int, int] | tuple[int]  # A class and its rival; with several labels, it needs none.
 
 _BLOCK = 2_000  # Terms scored at a time.
 
@@ -57,7 +57,7 @@ class Fitted(NamedTuple):
 
 def lead(scores: Floats, pair: Pair) -> Doubles:
     """Along the last axis, which is by class."""
-    gap: Doubles = scores[..., pair[0]].astype(np.float64) - scores[..., pair[1]]
+    gap: Doubles = scores[..., pair[0]].astype(np.float64) - scores[..., list(pair[1:])].sum(-1)
     return gap
 
 

@@ -53,7 +53,7 @@ class Cascade:
         for member, rescorer in self.rescorers.items():
             rescoring = rescorer.rescore(batch, np.array([pair]))
             for name, scores in zip(rescorer.score_names, rescoring.scores, strict=True):
-                part = self.weights[f"{member}.{name}"] * float(scores[0, 0] - scores[0, 1])
+                part = self.weights[f"{member}.{name}"] * float(scores[0, 0] - scores[0, 1:].sum())
                 parts[rescorer.explained_as] = parts.get(rescorer.explained_as, 0) + part
         return self.weights[_TABLE], parts
 

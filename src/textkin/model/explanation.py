@@ -1,17 +1,17 @@
 """Why a model decided as it did: the terms for and against, and the nearest examples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from textkin.classifiers.base import Pair
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.task import Batch
 from textkin.encoder.link import EncoderLink
 from textkin.kernels.sparse import Sparse
-from textkin.model.examples import as_targets
-from textkin.model.predictions import Predictions
+from textkin.model.predictions import EMPTY, NOTHING_KNOWN, Predictions
 from textkin.model.trained import Trained
 from textkin.text.quotes import own_words
 from textkin.text.vocabulary import CountedTexts
@@ -32,10 +32,21 @@ class Example:
 
 
 @dataclass(frozen=True)
+class LabelEvidence:
+    """One of several labels by itself. `score` is its log odds, the sum of `words` and `other`."""
+
+    label: Label
+    score: float
+    words: list[Contribution]  # From most for the label to most against it.
+    other: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Explanation:
     """`score` is how far the guess leads the runner-up, in log odds.
 
-    It is the sum of the weights of `words` and of the values of `other`.
+    It is the sum of the weights of `words` and of the values of `other`. A text with nothing
+    known has no evidence: no runner-up, words or examples.
     """
 
     prediction: Label | None
@@ -43,15 +54,14 @@ class Explanation:
     confidence: float
     reason: str | None
     pinned: bool  # Whether a correction fixed this text's label, whatever the score.
-    runner_up: Label | None
-    score: float
-    words: list[Contribution]  # From most for the guess to most against it.
-    other: dict[str, float]  # "prior", and where they had a say "meaning" and "neighbors".
-    neighbors: list[Example]
+    runner_up: Label | None = None
+    score: float = 0.0
+    words: list[Contribution] = field(default_factory=list)  # From most for to most against.
+    other: dict[str, float] = field(default_factory=dict)  # "prior", "meaning" and "neighbors".
+    neighbors: list[Example] = field(default_factory=list)
+    labels: list[LabelEvidence] = field(default_factory=list)  # With several labels: each guessed.
     shortlist: list[Label] | None = None  # If it was asked for.
-    own_words: str | None = (
-        None  # Of a reply, if they overruled its quotes. All else is about them.
-    )
+    own_words: str | None = None  # Of a reply, if they overruled its quotes. The rest is on them.
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -67,37 +77,49 @@ def explain(
     texts: Mapping[str, str],
 ) -> Explanation:
     """`result` is the prediction for `text`. `ids` are those of `trained.examples`."""
-    own = own_words(text) if result._scores.by_own_words[0] else None
-    counted, classifier = (
-        trained.scorer.vocabulary.count_terms([own or text]),
-        trained.scorer.classifier,
+    guess = result.guess[0]
+    decision = Explanation(
+        result.prediction[0],
+        guess,
+        float(result.confidence[0]),
+        result.reason[0],
+        result.pinned[0],
+        shortlist=result.shortlist[0] if result.shortlist else None,
     )
-    batch, guess = Batch.of(counted, link.embed([own or text], n_jobs=1)), result.guess[0]
-    guessed = as_targets([guess], trained.all_classes).columns.tolist()
+    if decision.reason in (EMPTY, NOTHING_KNOWN):  # Its guess is a default, whatever letters say.
+        return decision
+    own = own_words(text) if result._scores.by_own_words[0] else None
+    classifier = trained.scorer.classifier
+    names: list[Label] = [*trained.classes, []]
+    counted = trained.scorer.vocabulary.count_terms([own or text])
+    batch = Batch.of(counted, link.embed([own or text], n_jobs=1))
+
+    def weigh(pair: Pair) -> LabelEvidence:
+        parts = classifier.attribute(batch, trained.mode, pair)
+        words = _name_terms(counted, parts.terms, trained.settings.text.shortest)
+        score = sum(word.weight for word in words) + sum(parts.other.values())
+        return LabelEvidence(names[pair[0]], score, words, parts.other)
+
+    guessed = [names.index(label) for label in (guess if trained.multilabel and guess else [guess])]
     ranked = classifier.score(batch, trained.mode).candidates.classes[0].tolist()
     # With several labels, the runner-up is the likeliest one that was not given.
     rival = next((number for number in ranked if number not in guessed), ranked[-1])
-    parts = classifier.attribute(batch, trained.mode, (guessed[0], rival))
-    words = _name_terms(counted, parts.terms, trained.settings.text.shortest)
+    lead = weigh((guessed[0], rival))
     nearest = classifier.nearest_examples(batch, min(neighbors, len(ids)) or 1)
-    found = zip(*(field[0, :neighbors].tolist() for field in nearest), strict=True)
+    found = zip(*(column[0, :neighbors].tolist() for column in nearest), strict=True)
     targets = trained.examples.targets
-    return Explanation(
-        prediction=result.prediction[0],
-        guess=guess,
-        confidence=float(result.confidence[0]),
-        reason=result.reason[0],
-        pinned=result.pinned[0],
-        runner_up=None if rival in guessed else (*trained.classes, [])[rival],
-        score=sum(word.weight for word in words) + sum(parts.other.values()),
-        words=words,
-        other=parts.other,
+    return replace(
+        decision,
+        runner_up=None if rival in guessed else names[rival],
+        score=lead.score,
+        words=lead.words,
+        other=lead.other,
         neighbors=[
             Example(ids[row], trained.label_of(targets.row(row)), similarity, texts.get(ids[row]))
             for row, similarity in found
             if row >= 0
         ],
-        shortlist=result.shortlist and result.shortlist[0],
+        labels=[weigh((number,)) for number in guessed] if trained.multilabel else [],
         own_words=own,
     )
 

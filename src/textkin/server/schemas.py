@@ -4,7 +4,15 @@ import json
 import re
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 
 from textkin.data.columns.predicted import PREDICTED_COLUMNS, PredictedColumn
 
@@ -12,17 +20,17 @@ MAX_BODY_BYTES = 16_000_000
 MAX_TEXTS = 10_000
 MAX_EXPLAINED_CHARACTERS = 100_000
 MAX_NEIGHBORS = 50
+MAX_TOP = 100
+MAX_PROBABILITIES = 5_000_000  # Texts times classes, where all classes are ranked.
 MAX_EXAMPLE_CHARACTERS = 2_000
 
 _UNCHECKED_BYTES = 100_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _TOO_DEEP = "The body is nested too deeply. The limit is an object that holds a list of texts."
 
-Label = str | int | float | bool | list[str | int | float | bool]
-Precision = Annotated[
-    Annotated[float, Field(gt=0, lt=1, allow_inf_nan=False)] | None,
-    Field(description="Answer only where this precision is supported. Default: the server's."),
-]
+ClassName = str | int | float | bool
+Label = ClassName | list[ClassName]
+Share = Annotated[float, Field(gt=0, lt=1, allow_inf_nan=False)]
 
 
 class HTTPError(Exception):
@@ -40,11 +48,19 @@ def _whole(number: Any) -> Any:
 class BaseRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
-    precision: Precision = None
+    precision: Share | None = Field(
+        default=None, description="The precision to promise. Default: the server's."
+    )
+    shortlist: Share | None = Field(
+        default=None, description="The share that shortlists cover. Default: the server's."
+    )
 
 
 class PredictRequest(BaseRequest):
     texts: Annotated[list[str | None], Field(max_length=MAX_TEXTS, fail_fast=True)]
+    top: Annotated[int, Field(ge=1, le=MAX_TOP), BeforeValidator(_whole)] | None = Field(
+        None, description="Add this many of the likeliest classes, with their probabilities."
+    )
 
 
 class ExplainRequest(BaseRequest):
@@ -55,20 +71,40 @@ class ExplainRequest(BaseRequest):
 _MAX_FIELDS = max(len(PredictRequest.model_fields), len(ExplainRequest.model_fields))
 
 
-def _result_field(column: PredictedColumn) -> tuple[Any, Any]:
-    kind: Any = Label if isinstance(column.kind, str) else column.kind
-    bounds: Any = {"ge": 0, "le": 1} if kind is float else {}  # Every float is a probability.
-    field = Field(None if column.optional else ..., description=column.description, **bounds)
-    return kind | None if column.nullable else kind, field
+_KINDS: dict[type | str, Any] = {
+    "answer": Label,
+    "label": ClassName,
+    "labels": list[ClassName],
+    float: Annotated[float, Field(ge=0, le=1)],  # Every float is a probability.
+}
 
 
-_RESULT_FIELDS: Any = {name: _result_field(column) for name, column in PREDICTED_COLUMNS.items()}
-Result: TypeAlias = create_model("Result", **_RESULT_FIELDS)  # type: ignore[valid-type]
+def _column_type(column: PredictedColumn) -> Any:
+    kind = _KINDS.get(column.kind, column.kind)
+    described = Field(description=column.description)
+    return Annotated[kind | None if column.nullable else kind, described]
+
+
+_RESULT_FIELDS: Any = {
+    name: (_column_type(column), None if column.optional else ...)
+    for name, column in PREDICTED_COLUMNS.items()
+    if not name.endswith("_N")
+}
+_NUMBERED_FIELDS: Any = {
+    f"^{name.removesuffix('N')}[0-9]+$": TypeAdapter(_column_type(column)).json_schema()
+    for name, column in PREDICTED_COLUMNS.items()
+    if name.endswith("_N")
+}
+Decision: TypeAlias = create_model("Decision", **_RESULT_FIELDS)  # type: ignore[valid-type]
+
+
+class Result(Decision):  # type: ignore[misc]
+    model_config = ConfigDict(json_schema_extra={"patternProperties": _NUMBERED_FIELDS})
 
 
 class BaseResponse(BaseModel):
     model: str | None = Field(description="The start of the checksum of the model that answered.")
-    shortfall: str | None = Field(None, description="Only if the precision is not supported.")
+    shortfall: str | None = Field(None, description="Only if a promise is not supported.")
 
 
 class Results(BaseResponse):
@@ -77,7 +113,7 @@ class Results(BaseResponse):
 
 class Word(BaseModel):
     term: str
-    weight: float = Field(description="Above zero for the guess, below for the runner-up.")
+    weight: float = Field(description="Above zero for the label, and below zero against it.")
 
 
 class Segment(BaseModel):
@@ -92,14 +128,25 @@ class Neighbor(BaseModel):
     text: str | None = Field(description="Null where example texts are withheld or missing.")
 
 
-class Explanation(Result, BaseResponse):  # type: ignore[misc]
-    pinned: bool
-    runner_up: Label | None
-    score: float
+class Evidence(BaseModel):
+    score: float = Field(description="In log odds: the sum of `words` and `other`.")
     words: list[Word]
     other: dict[str, float]
     segments: list[Segment] = Field(description="The text in order, cut where its weight changes.")
+
+
+class LabelEvidence(Evidence):
+    label: Label
+
+
+class Explanation(Decision, Evidence, BaseResponse):  # type: ignore[misc]
+    """Its own score is the lead of the likeliest label over the runner-up."""
+
+    pinned: bool
+    shortlist: list[ClassName] | None = Field(description="Null unless it was asked for.")
+    runner_up: Label | None
     neighbors: list[Neighbor]
+    labels: list[LabelEvidence] = Field(description="With several labels, each guessed one alone.")
     own_words: str | None = Field(description="Of a reply, if they overruled its quotes.")
 
 
@@ -112,6 +159,8 @@ class Description(BaseResponse):
     coverage: dict[str, float] = Field(description="The share answered at some precisions.")
     precision: float | None = Field(description="For requests that give none.")
     per_class: bool
+    shortlist: float | None = Field(description="For requests that give none.")
+    has_shortlists: bool
 
 
 class Health(BaseModel):

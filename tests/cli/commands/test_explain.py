@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -40,6 +41,7 @@ def test_a_text_with_no_evidence_gets_a_reason_and_no_argument(cli, model_file, 
     out = cli("explain", model_file, text).out
     assert f"abstain: {reason}" in out
     assert "log odds" not in out
+    assert "Nearest" not in out
 
 
 def test_a_precision_can_make_it_abstain(cli, tiny):
@@ -51,3 +53,21 @@ def test_a_precision_can_make_it_abstain(cli, tiny):
 def test_other_methods_are_explained(cli, write_csv, four_rows, method):
     cli("train", write_csv("t.csv", four_rows), "--method", method)
     assert "The lead of login over billing" in cli("explain", "model.kin", "password").out
+
+
+def test_several_labels_get_their_own_words_and_no_tag_has_a_name(cli, tags_model):
+    tags_model.save("tags.kin")
+    out = cli("explain", "tags.kin", "invoice password").out
+    assert re.search(r"For billing +Against billing *\ninvoice ", out)
+    assert re.search(r"For login +Against login *\npassword ", out)
+    out = cli("explain", "tags.kin", "hello, thanks").out
+    assert re.search(r"Decision +\[\] \(no tag\)\n", out)
+    assert "[] (id " in out
+    assert "several labels" in cli("explain", "tags.kin", "hello", "--shortlist", 0.9).error
+
+
+def test_it_shows_a_shortlist(cli, model_file, tickets_model):
+    expected = tickets_model.predict([TEXT], shortlist=0.99).shortlist[0]
+    command = "explain", model_file, TEXT, "--shortlist", 0.99
+    assert cli(*command, "--json").json["shortlist"] == expected
+    assert re.search(f"Shortlist +{', '.join(expected)}\n", cli(*command).out)

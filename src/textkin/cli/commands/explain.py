@@ -12,7 +12,7 @@ from textkin.cli.process import abandonable
 from textkin.data.display import excerpt, name_of, quote
 
 if TYPE_CHECKING:
-    from textkin.model.explanation import Contribution, Example, Explanation
+    from textkin.model.explanation import Contribution, Example, Explanation, LabelEvidence
 
 _TERMS = 8
 _PARTS = {
@@ -33,6 +33,7 @@ def explain(
     *,
     precision: options.Precision = None,
     per_class: options.PerClass = False,
+    shortlist: options.Shortlist = None,
     neighbors: Neighbors = 5,
     encoder: options.MovedEncoder = None,
     encoding: options.Encoding = None,
@@ -45,16 +46,21 @@ def explain(
     if text == "-":
         text = _standard_input(encoding)
     with abandonable():
-        explanation = model.explain(text, precision, neighbors, per_class)
+        explanation = model.explain(text, precision, neighbors, per_class, shortlist=shortlist)
     if any(example.text is None for example in explanation.neighbors):
         console.notice("The model's own examples file is not beside it, so no texts are shown.")
     if as_json:
         console.print_json(explanation.as_dict())
         return
     _show_decision(explanation)
-    if _has_evidence(explanation):
-        _show_terms(explanation)
-        _show_sum(explanation)
+    for own in explanation.labels:
+        label = name_of(own.label)
+        _show_terms(own.words, f"For {label}", f"Against {label}")
+        _show_sum(own, f"The score of {label}")
+    if explanation.runner_up is not None and not explanation.labels:
+        _show_terms(explanation.words, "For", "Against")
+        guess, runner_up = name_of(explanation.guess), name_of(explanation.runner_up)
+        _show_sum(explanation, f"The lead of {guess} over {runner_up}")
     if explanation.neighbors:
         _show_examples(explanation.neighbors)
 
@@ -68,13 +74,6 @@ def _standard_input(encoding: str | None) -> str:
     return text
 
 
-def _has_evidence(explanation: "Explanation") -> bool:
-    """Given no evidence, the guess is the commonest class, whatever stray letters say."""
-    from textkin.model.predictions import EMPTY, NOTHING_KNOWN
-
-    return explanation.reason not in (EMPTY, NOTHING_KNOWN)
-
-
 def _show_decision(explanation: "Explanation") -> None:
     guess, prediction = name_of(explanation.guess), explanation.prediction
     if prediction is None:
@@ -82,43 +81,43 @@ def _show_decision(explanation: "Explanation") -> None:
     elif explanation.pinned:
         rows = [["Decision", f"{guess} (pinned by an update, whatever the score)"]]
     else:
-        rows = [["Decision", name_of(prediction)]]
+        rows = [["Decision", name_of(prediction) + " (no tag)" * (prediction == [])]]
         rows += [["Guess", guess]] * (prediction != explanation.guess)
     rows.append(["Confidence", percent(explanation.confidence)])
-    if _has_evidence(explanation) and explanation.runner_up is not None:
+    if explanation.runner_up is not None:
         rows.append(["Runner-up", name_of(explanation.runner_up)])
+    if explanation.shortlist:
+        rows.append(["Shortlist", name_of(explanation.shortlist)])
+    if explanation.own_words:
+        rows.append(["Decided by", f"the reply's own words: {quote(explanation.own_words)}"])
     console.table(["", ""], rows, "ll")
 
 
-def _terms_for_and_against(
-    explanation: "Explanation",
+def _for_and_against(
+    words: list["Contribution"],
 ) -> tuple[list["Contribution"], list["Contribution"]]:
-    """The terms for and against, each with the strongest first."""
-    words = explanation.words
+    """Each with the strongest first."""
     return [w for w in words if w.weight > 0], [w for w in reversed(words) if w.weight < 0]
 
 
-def _show_terms(explanation: "Explanation") -> None:
+def _show_terms(words: list["Contribution"], left: str, right: str) -> None:
     def cells(word: "Contribution | None") -> list[str]:
         return [excerpt(word.term), f"{word.weight:+.2f}"] if word else ["", ""]
 
-    if pairs := list(zip_longest(*_terms_for_and_against(explanation)))[:_TERMS]:
+    if pairs := list(zip_longest(*_for_and_against(words)))[:_TERMS]:
         console.say()
-        console.table(["For", "", "Against", ""], [cells(a) + cells(b) for a, b in pairs], "lrlr")
+        console.table([left, "", right, ""], [cells(a) + cells(b) for a, b in pairs], "lrlr")
 
 
-def _show_sum(explanation: "Explanation") -> None:
+def _show_sum(evidence: "Explanation | LabelEvidence", title: str) -> None:
     parts = [
         (f"{counted(len(words), 'term')} {side}", sum(word.weight for word in words))
-        for side, words in zip(("for", "against"), _terms_for_and_against(explanation), strict=True)
+        for side, words in zip(("for", "against"), _for_and_against(evidence.words), strict=True)
         if words
     ]
-    parts += [(_PARTS.get(name, name), value) for name, value in explanation.other.items()]
-    guess, runner_up = explanation.guess, explanation.runner_up
-    leader = name_of(guess[0] if isinstance(guess, list) else guess)
-    over = "" if runner_up is None else f" over {name_of(runner_up)}"
-    console.say("", f"The lead of {leader}{over}, in log odds:")
-    rows = [[name, f"{value:+.2f}"] for name, value in [*parts, ("Total", explanation.score)]]
+    parts += [(_PARTS.get(name, name), value) for name, value in evidence.other.items()]
+    console.say("", f"{title}, in log odds:")
+    rows = [[name, f"{value:+.2f}"] for name, value in [*parts, ("Total", evidence.score)]]
     console.table(["", ""], rows, indent=2)
 
 

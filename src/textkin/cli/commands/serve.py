@@ -6,7 +6,7 @@ from typer import Option
 
 from textkin.cli import console
 from textkin.cli.listening import Listening
-from textkin.cli.options import Jobs, ModelPath, MovedEncoder, PerClass, Precision
+from textkin.cli.options import Jobs, ModelPath, MovedEncoder, PerClass, Precision, Shortlist
 from textkin.cli.process import reloading_on_sighup
 from textkin.kernels.threads import thread_count
 
@@ -26,6 +26,7 @@ def serve(
     listening: Listening,
     precision: Precision = None,
     per_class: PerClass = False,
+    shortlist: Shortlist = None,
     watch: Watch = False,
     example_texts: ExampleTexts = None,
     encoder: MovedEncoder = None,
@@ -46,7 +47,7 @@ def serve(
         console.log(f"Serving {model_path} at {address} (Ctrl-C stops it).")
 
     with reloading_on_sighup(reloader.request):
-        options = Options(precision, per_class, jobs)
+        options = Options(precision, per_class, shortlist, jobs)
         service = Service(reloader.load(), options, access.may_show_examples)
         if shortfall := service.responder.description.get("shortfall"):
             console.notice(shortfall)
