@@ -42,6 +42,7 @@ def test_the_most_texts_are_served_whatever_they_hold(serve):
     assert len(serve()("/predict", body).json["results"]) == schemas.MAX_TEXTS
 
 
-@pytest.mark.parametrize("precision", [5e-324, 1e-9, 1 - 1e-16])
-def test_any_precision_in_range_is_served(serve, precision):
-    assert serve()("/predict", {"texts": ["card"], "precision": precision}).status == 200
+@pytest.mark.parametrize("share", [5e-324, 1e-9, 1 - 1e-16])
+def test_any_precision_and_shortlist_in_range_are_served(serve, share):
+    body = {"texts": ["card"], "precision": share, "shortlist": share}
+    assert serve()("/predict", body).status == 200

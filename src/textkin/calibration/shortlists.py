@@ -95,5 +95,5 @@ class ShortlistCalibration(NamedTuple):
 
 def _threshold(needed: Floats, share: float) -> float | None:
     """The highest that lists the class of a new row with probability `share`, if any does."""
-    misses = math.floor((len(needed) + 1) * (1 - share) + 1e-9) - 1
+    misses = min(math.floor((len(needed) + 1) * (1 - share) + 1e-9), len(needed)) - 1
     return None if misses < 0 else float(np.partition(needed, misses)[misses])
