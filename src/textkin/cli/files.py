@@ -28,12 +28,13 @@ def read_rows(
     options: ReadOptions,
     model: "Model | None" = None,
     interpret: "Interpret | None" = None,
+    classes: Sequence[str] = (),
 ) -> "Labelled":
     """With `model`, look first for its columns, and spell the labels as it does."""
     from textkin.data.columns.labelled import read_labelled
 
     if model is None:
-        rows = read_labelled(data, choice, options)
+        rows = read_labelled(data, choice, options, known_labels=classes)
     else:
         source = model.trained.source
         rows = read_labelled(

@@ -79,7 +79,7 @@ def choose(
     if not rows or not n:
         return []
     places, words = _distinct([texts[row] for row in rows], model, n_jobs)
-    if model and len(places):
+    if model and model.trained.examples.size and len(places):  # Names alone make poor doubts.
         doubt = _margins(model, [texts[rows[place]] for place in places], n_jobs)
         places = places[np.argsort(doubt, kind="stable")[: n * _UNSURE_PER_CHOICE]]
     else:

@@ -188,3 +188,40 @@ def test_a_failed_look_up_is_no_class_and_joined_labels_are_asked_about(cli, wri
     assert "--label-separator" in cli(*train).error
     ran = cli(*train, "--label-separator", "none")
     assert "in 3 classes. Skipped 1 row" in ran.out
+
+
+def test_class_names_alone_make_a_model_that_promises_nothing(cli, tmp_path):
+    (tmp_path / "classes.csv").write_text("name,description\nCardArrival,\nlogin,lost password\n")
+    ran = cli("train", "--classes", "classes.csv")
+    assert "Trained on 0 rows in 2 classes." in ran.out
+    assert "promises nothing" in ran.out
+    assert "model.examples.parquet" in ran.out
+    assert "CardArrival" in cli("predict", "model.kin", "-", stdin="where is my card\n").out
+    assert "--classes" in cli("train").error
+
+
+@pytest.mark.parametrize(
+    ("pool", "content", "size"),
+    [
+        ("rows.csv", None, 2),
+        ("more.txt", "sheep goat\nrice cheese\nrice cheese\ncat dog\n", 2),
+        ("more.csv", "id,body\n1,sheep goat\n", 1),
+        ("more.csv", "body,kind\nsheep goat,\nrice cheese,food\n", 1),
+    ],
+)
+def test_the_pool_is_the_unlabelled_rows(cli, tmp_path, make_tiny, pool, content, size):
+    encoder = make_tiny(tmp_path / "encoder").folder
+    rows = "body,kind\ncat dog,Pets\nbread soup,food\nsheep goat,\nrice cheese,\n"
+    (tmp_path / "rows.csv").write_text(rows)
+    (tmp_path / "classes.txt").write_text("pets\nfood\n")
+    (tmp_path / pool).write_text(content or rows)
+    arguments = ["train", "rows.csv", "--label", "kind", "--classes", "classes.txt", "--pool", pool]
+    assert "needs a sentence encoder" in cli(*arguments).error
+    result = cli(*arguments, "--encoder", encoder, "--distill", "--json").json
+    assert (result["rows"], result["encoder"], sorted(result["labels"])) == (
+        2,
+        None,
+        ["food", "pets"],
+    )
+    assert f"for {size} unlabelled text" in result["notes"][0]
+    assert "pets" in cli("predict", "model.kin", "-", stdin="the goat\n").out

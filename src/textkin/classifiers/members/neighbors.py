@@ -22,6 +22,8 @@ from textkin.text.vocabulary import Vocabulary
 _NEIGHBORS, _EXPONENT = 15, 4.0
 _WORD_POWER, _EMBEDDING_POWER = 3, 12  # Sharpen similarities; those of embeddings lie closer.
 _PRIORS = {"vote": Prior(0.3, 1), "nearest": Prior(1, 2)}
+# The table has then learnt from far more texts than there are examples to vote.
+_PRIORS_WHEN_DISTILLED = {"vote": Prior(0, 0.2), "nearest": Prior(0, 0.3)}
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ class EmbeddingNeighbors(RescoringMember):
 
 def _priors(task: Task) -> Mapping[str, Prior]:
     """A vote that is switched off is still fitted, because `explain` needs its index."""
-    return _PRIORS if task.settings.switches.neighbors else dict.fromkeys(_PRIORS, SWITCHED_OFF)
+    if not task.settings.switches.neighbors:
+        return dict.fromkeys(_PRIORS, SWITCHED_OFF)
+    return _PRIORS if task.pool_start is None or task.embeddings else _PRIORS_WHEN_DISTILLED
 
 
 def _fit_vote(

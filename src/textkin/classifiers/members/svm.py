@@ -18,6 +18,7 @@ from textkin.linear.weights import Weights
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _BIAS_GAIN, _EPOCHS, _MANY_ROWS, _EPOCHS_WITH_MANY = 0.1, 5, 100_000, 3
 _EMBEDDING_COST, _EMBEDDING_EPOCHS = 1.0, 10
+_GUESSED_COST = 0.3  # Lower, since some of the pool's labels are wrong.
 _LEAST_VALUE = 0.1  # Of the mean square in a row. Training passes over smaller ones.
 _USUAL_WEIGHT = 4.0
 _POOL_SHARE = 0.7  # Of that weight, for the SVM that also learns from a pool.
@@ -51,8 +52,8 @@ class EmbeddingSVM(LinearMember):
         assert rows.task.embeddings
         embeddings = rows.task.embeddings.take(rows.rows)
         guessed = rows.task.pool_start is not None and rows.rows.max() >= rows.task.pool_start
-        epochs = _EPOCHS_WITH_MANY if guessed else _EMBEDDING_EPOCHS
-        weights, bias = fit_embedding_svm(embeddings, rows.targets, rows.task.mode, epochs)
+        settings = (_GUESSED_COST, _EPOCHS_WITH_MANY) if guessed else ()
+        weights, bias = fit_embedding_svm(embeddings, rows.targets, rows.task.mode, *settings)
         return {"margin": LinearWeights(weights, bias, "embeddings", proposes=True)}
 
 
@@ -82,10 +83,14 @@ class EmbeddingSVMWithoutPool(WithoutPool):
 
 
 def fit_embedding_svm(
-    embeddings: Sparse, targets: Sparse, mode: LabelMode, epochs: int = _EMBEDDING_EPOCHS
+    embeddings: Sparse,
+    targets: Sparse,
+    mode: LabelMode,
+    cost: float = _EMBEDDING_COST,
+    epochs: int = _EMBEDDING_EPOCHS,
 ) -> tuple[Weights, Floats]:
     weights = Weights.full(embeddings.width, targets.width)
-    problem = _problem(targets, mode, _EMBEDDING_COST)
+    problem = _problem(targets, mode, cost)
     return weights, fit_svm(Samples.of(embeddings, weights), problem, weights, epochs)[0]
 
 

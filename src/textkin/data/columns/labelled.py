@@ -75,7 +75,7 @@ Interpret = Callable[[Table, ColumnChoice, Read], Labelled]
 
 
 def read_labelled(
-    sources: str | Path | Sequence[str | Path],
+    sources: str | Path | Sequence[str | Path | Table],
     choice: ColumnChoice = ColumnChoice(),  # noqa: B008 (it is frozen)
     options: ReadOptions = ReadOptions(),  # noqa: B008
     *,
@@ -90,7 +90,11 @@ def read_labelled(
     parts: list[Labelled] = []
     for source in [sources] if isinstance(sources, str | Path) else sources:
         expected = [*choice.named(), *text_hint, *filter(None, [label_hint])]
-        table = open_table(source, options, expected=expected, labelled=True)
+        table = (
+            source
+            if isinstance(source, Table)
+            else open_table(source, options, expected=expected, labelled=True)
+        )
         hinted = choice.id is None and table.has_header and id_hint in table.columns
         own = replace(choice, id=id_hint) if hinted else choice
         read = partial(
