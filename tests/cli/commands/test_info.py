@@ -56,6 +56,7 @@ def test_a_released_model_shows_its_format_and_what_update_would_add(cli, path):
     assert cli("info", path, "--json").json["format"] == 1
     out = cli("info", path).out
     assert "held-out figures" in out
+    assert "folding" in out
     assert "textkin update" in out.splitlines()[-1]
 
 

@@ -1,8 +1,11 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import textkin
 from textkin.data.columns.labelled import read_labelled
@@ -117,3 +120,10 @@ def test_nine_in_ten_of_the_top_suspects_are_flips_in_banking77(corpora):
     labels, flips = flipped(table["label"], 500)
     suspects = textkin.audit(table["text"], labels).suspects[:500]
     assert sum(suspect.row in flips for suspect in suspects) >= 450
+
+
+@given(st.lists(st.tuples(*[st.frozensets(st.sampled_from("abc"))] * 2), min_size=1))
+def test_a_merges_accuracy_is_that_of_the_renamed_labels(rows):
+    renamed = [[{one.replace("a", "b") for one in labels} for labels in row] for row in rows]
+    expected = np.mean([truth == guess for truth, guess in renamed])
+    assert audit_module._merged_accuracy(Counter(rows), {"a", "b"}) == expected

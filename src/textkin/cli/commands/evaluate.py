@@ -71,7 +71,8 @@ def evaluate(
     if report:
         from textkin.study.report.page import write_report
 
-        sources = listed([Path(source).name for source in data], most=3)
+        names = ["standard input" if source == "-" else Path(source).name for source in data]
+        sources = listed(names, most=3)
         write_report(findings, report, f"{model_path.name} on {sources}")
         console.notice(f"Wrote {report}.")
     if as_json:

@@ -30,7 +30,7 @@ class Contender(NamedTuple):
 
     def was_taught(self) -> Mask:
         trained = self.model.trained
-        keys = fingerprints_of(self.texts, trained.settings.text.tokenizer)
+        keys = fingerprints_of(self.texts, trained.scorer.vocabulary.options.tokenizer)
         return np.isin(np.array(keys, np.uint64), trained.examples.fingerprints)
 
 

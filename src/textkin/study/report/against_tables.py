@@ -66,7 +66,14 @@ def _rows(against: Against, most: int) -> TextTable:
 
 
 def _answer(guess: Label, prediction: Label | None) -> str:
-    return f"{name_of(guess)} (abstained)" if prediction is None else name_of(prediction)
+    """
+    >>> _answer("billing", None), _answer(["grain", "wheat"], ["grain"])
+    ('billing (abstained)', 'grain (abstained on wheat)')
+    """
+    if prediction is None:
+        return f"{name_of(guess)} (abstained)"
+    held_back = [one for one in guess if one not in prediction] if type(guess) is list else []
+    return name_of(prediction) + f" (abstained on {name_of(held_back)})" * bool(held_back)
 
 
 def _change(old: float | None, new: float | None) -> list[str]:
@@ -75,4 +82,4 @@ def _change(old: float | None, new: float | None) -> list[str]:
 
 
 def _shown(count: int, most: int) -> str:
-    return f"{most} of {count:,}, which --json lists in full" if count > most else f"{count} in all"
+    return f"the first {most} of {count:,}; --json lists all" if count > most else f"{count} in all"

@@ -98,11 +98,13 @@ def _lacks(model: Model) -> list[str]:
     trained = model.trained
     if trained.scorer.replies is not None:  # Every model that is trained today has this.
         return []
+    tokenizer = trained.scorer.vocabulary.options.tokenizer
     missing = {
         "held-out figures": trained.scorecard is None,
         "shortlists": trained.shortlists is None and not trained.multilabel,
         "the check for off-topic text": trained.scorer.topicality is None,
         "the handling of quoted replies": True,
-        "the newer folding of letters": trained.settings.text.tokenizer != TOKENIZER,
+        "the folding of Turkish capitals, optional marks and trade mark signs": tokenizer
+        != TOKENIZER,
     }
     return [name for name, is_missing in missing.items() if is_missing]

@@ -18,7 +18,7 @@ from textkin.study.report.findings import Findings, RowFindings
 _CURVE_PERCENTS = (*range(50, 80, 5), *range(80, 90, 2), *range(90, 100))
 _MIN_ROWS = 10  # The accuracy of fewer rows is noise, and would set a chart's scale.
 _MATRIX_CLASSES = 20
-_CONFUSIONS, _ERRORS, _CHANGES = 200, 100, 50
+_CONFUSIONS, _ERRORS, _CHANGES = 200, 100, 20
 _TEXT_LENGTH = 400
 
 
