@@ -22,7 +22,7 @@ from benchmarks.report import Cell, Report
 from benchmarks.scores import Score, mcnemar
 from benchmarks.suites.encoder import DRAWS, draw
 
-SHOTS = (0, 5, 10, 20, 50)
+SHOTS, MOST_DISTILLED = (0, 5, 10, 20, 50), 10
 PARTS = ("accuracy", "labels", "speed")
 # The budget of random rows, the batches that it is divided into, and the texts to choose from.
 BUDGET_PER_CLASS, LEAST_BUDGET, BATCHES, CHOICE = 20, 400, 8, 8_000
@@ -88,12 +88,17 @@ def _accuracy(job: Job, shots: int) -> dict[str, Cell]:
     samples = []
     for seed in range(DRAWS if shots else 1):
         rows = draw(job.pool, shots, seed)
-        kinds = {"Names": {}, "Pool": {"pool": job.pool}}
-        kinds["Distilled"] = {"pool": job.pool, "distill": True}
+        kinds: dict[str, dict[str, Any]] = {"Names": {}, "Pool": {"pool": job.pool}}
+        if shots <= MOST_DISTILLED:
+            kinds["Distilled"] = {"pool": job.pool, "distill": True}
         samples.append({kind: job.score(job.train(rows, **given)) for kind, given in kinds.items()})
     worse = [one for one in samples if one["Pool"].errors > one["Names"].errors]
     means = {kind: statistics.fmean(one[kind].accuracy for one in samples) for kind in samples[0]}
-    return {**means, "p": min((mcnemar(one["Pool"], one["Names"]) for one in worse), default=None)}
+    return {
+        **dict.fromkeys(["Names", "Pool", "Distilled"]),
+        **means,
+        "p": min((mcnemar(one["Pool"], one["Names"]) for one in worse), default=None),
+    }
 
 
 def _report_labels_needed(jobs: list[Job], report: Report) -> None:

@@ -11,7 +11,7 @@ from textkin.kernels.arrays import Floats, Mask, Offsets, offsets_of
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import checkpoint, run_ranges
 
-# Chosen on the training parts of four corpora, two of which have uneven classes.
+# Chosen on the training parts of five corpora, with even and with uneven classes.
 _NEIGHBORS, _SIMILARITY_POWER, _SEEDS_PER_NAME = 10, 3, 5
 _LABEL_REACH, _LABEL_STEPS = 0.99, 20
 _BELIEF_REACH, _BELIEF_STEPS, _LABELLED_BELIEF = 0.8, 4, 5
@@ -72,13 +72,15 @@ def guess_labels(
     weights, bias = fit_embedding_svm(taught, Sparse.stack([labels, names.targets]), mode)
     margins = graph.vectors @ weights.full_rows() + bias
     beliefs = np.exp(_SHARPNESS * (margins - margins.max(axis=1, keepdims=True)))
+    # Logit adjustment (Menon et al. 2021), or classes with more labels would swallow the others.
+    beliefs /= (labels.column_sizes() + names.targets.column_sizes()).clip(1)
     beliefs /= beliefs.sum(axis=1, keepdims=True)
     beliefs[nodes] = _LABELLED_BELIEF * seeds[nodes]
     merit = beliefs * _spread(edges, beliefs, _BELIEF_REACH, _BELIEF_STEPS)
 
-    seeded = seeds + _seeds_of_names(graph.vectors, present, names)
-    reached = _spread(edges, seeded, _LABEL_REACH, _LABEL_STEPS)
-    reached *= seeded.sum(axis=0) / (reached.sum(axis=0) + np.float32(1e-20))
+    seeds += _seeds_of_names(graph.vectors, present, names)
+    reached = _spread(edges, seeds, _LABEL_REACH, _LABEL_STEPS)
+    reached /= reached.sum(axis=0) + np.float32(1e-20)
     best = (merit * (reached + np.float32(1e-12))).argmax(axis=1)
     if not mode.one_vs_rest:
         return Sparse.one_hot(best, labels.width)
