@@ -13,6 +13,7 @@ from benchmarks.measure import THREADS
 from benchmarks.report import Cell, Report
 
 PROMISED = 0.95
+LEVELS = (0.85, 0.9, 0.93, 0.95)
 FRESH_ROWS = 1_000
 METHOD = (
     "The promise holds unless the delivered precision is more than two standard errors below it. "
@@ -34,10 +35,11 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
             report.row({"Corpus": corpus.name, **_random_splits(corpus, options.splits)})
         return
     report.table("The given split, 95% promised", METHOD)
-    errors, renewed = [], {}
+    errors, renewed, levels = [], {}, []
     for corpus in single_label(corpora):
         model, test = _train(corpus.train()), corpus.test()
         figures = _evaluate(model, test.labelled())
+        levels += [_evaluate(model, test.labelled(), level) for level in LEVELS]
         errors += [figures.calibration_error] * corpus.in_means
         row = {"Corpus": corpus.name, **_cells(figures)}
         report.row(row | {"Off-topic answered %": _off_topic(model, test, figures)})
@@ -45,6 +47,17 @@ def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> N
             renewed[corpus.name] = _cells(_after_calibration(model, test.labelled()))
     if errors:
         report.row({"Corpus": f"Mean of {len(errors)}", "ECE": statistics.mean(errors)})
+    report.table("Summed over the corpora and 85, 90, 93 and 95%")
+    answered, possible = sum(one.coverage for one in levels), sum(map(_hindsight, levels))
+    silent = sum(not one.coverage and _hindsight(one) >= 0.3 for one in levels)
+    report.row(
+        {
+            "Cases": len(levels),
+            "Answered, % of hindsight": 100 * answered / possible,
+            "Silent where 30% could be answered": silent,
+            "Failed to hold": sum(not _holds(one) for one in levels),
+        }
+    )
     report.table(f"After `calibrate` on {FRESH_ROWS:,} random test rows, on the others")
     for name, cells in renewed.items():
         report.row({"Corpus": name, **cells})
@@ -54,21 +67,23 @@ def _train(rows: Rows) -> textkin.Model:
     return textkin.train(rows.texts, rows.labels, n_jobs=THREADS)
 
 
-def _evaluate(model: textkin.Model, rows: Rows) -> textkin.Evaluation:
-    return model.evaluate(rows.texts, rows.labels, PROMISED, n_jobs=THREADS)
+def _evaluate(model: textkin.Model, rows: Rows, level: float = PROMISED) -> textkin.Evaluation:
+    return model.evaluate(rows.texts, rows.labels, level, n_jobs=THREADS)
 
 
 def _holds(figures: textkin.Evaluation) -> bool:
     if figures.precision is None:
         return True
-    error = math.sqrt(PROMISED * (1 - PROMISED) / (figures.coverage * figures.rows))
-    return figures.precision >= PROMISED - 2 * error
+    error = math.sqrt(figures.promised * (1 - figures.promised) / (figures.coverage * figures.rows))
+    return figures.precision >= figures.promised - 2 * error
 
 
 def _hindsight(figures: textkin.Evaluation) -> float:
     right = figures.right[np.argsort(-figures.result.confidence)]
     answers = np.arange(1, len(right) + 1)
-    return float(answers[np.cumsum(right) >= PROMISED * answers].max(initial=0)) / len(right)
+    return float(answers[np.cumsum(right) >= figures.promised * answers].max(initial=0)) / len(
+        right
+    )
 
 
 def _cells(figures: textkin.Evaluation) -> dict[str, Cell]:
@@ -101,14 +116,33 @@ def _after_calibration(model: textkin.Model, test: Rows) -> textkin.Evaluation:
 def _random_splits(corpus: Corpus, splits: int) -> dict[str, Cell]:
     train, test = corpus.train(), corpus.test().labelled()
     pooled = Rows(train.texts + test.texts, train.labels + test.labels)
-    trials = []
+    trials, shortlists = [], []
     for seed in range(splits):
         train, test = _cut(pooled, len(pooled) * 4 // 5, seed)
-        trials.append(_evaluate(_train(train), test))
+        model = _train(train)
+        trials.append(_evaluate(model, test))
+        shortlists.append(_shortlists(model, test))
     return {
         "Failed to hold": sum(not _holds(figures) for figures in trials),
         "Mean delivered %": 100 * statistics.mean(figures.precision or 0 for figures in trials),
         "Mean answered %": 100 * statistics.mean(figures.coverage for figures in trials),
         "Mean hindsight %": 100 * statistics.mean(map(_hindsight, trials)),
         "Drift notices": sum(figures.result.drift for figures in trials),
+    } | {name: float(np.nanmean([one[name] for one in shortlists])) for name in shortlists[0]}
+
+
+def _shortlists(model: textkin.Model, test: Rows) -> dict[str, float]:
+    """Hindsight is the mean length at the one threshold that covers just enough of these rows."""
+    alone = model.evaluate(test.texts, test.labels, shortlist=PROMISED).shortlist
+    apart = model.evaluate(test.texts, test.labels, PROMISED, shortlist=PROMISED).shortlist
+    probabilities = model.probabilities(test.texts)
+    probabilities[np.arange(len(test)), probabilities.argmax(axis=1)] = 1
+    true = probabilities[np.array(test.labels)[:, None] == np.array(model.classes)]
+    hindsight = (probabilities >= np.quantile(true, 1 - PROMISED, method="lower")).sum(axis=1)
+    return {
+        "Shortlist holds %": 100 * alone.coverage,
+        "On abstained %": 100 * (apart.abstained_coverage or math.nan),
+        "Length": alone.mean_length,
+        "Times hindsight": alone.mean_length / hindsight.mean(),
+        "Length on abstained": apart.abstained_mean_length or math.nan,
     }

@@ -28,9 +28,12 @@ _AGAINST_OFF_TOPIC = {
     _MEASURES + PHRASES: 0.1,
     _MEASURES + LENGTH: -0.3,
 }
-# Off-topic texts seldom have a higher topicality than _HIGHEST_KNEE, whatever the model.
-_KNEE_QUANTILE, _HIGHEST_KNEE, _PENALTIES = 0.25, 4.5, (2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
-_ORDER_LOSS, _SMALL_RISK = 0.04, 0.002
+# The topic gate may cost the held-out rows the confidence of so many of them. A model of up to
+# _SMALL rows, which off-topic texts fool most, may spend a share instead.
+_TOPIC_ROWS, _SMALL, _SMALL_TOPIC_COST = 8, 480, 0.08
+_UNSURE_PENALTY = 4.0  # Log odds, for a standard deviation of topicality.
+_MOST_MADE_UP = 0.5  # Log odds that all rows may get back, for what the gates cost them.
+_HIGHEST_MIDDLE = 3.0  # Off-topic texts seldom reach this topicality, whatever the model.
 _FEWEST_ROWS, _USUAL_LOW_COVERAGE = 30, 0.45
 
 
@@ -43,11 +46,33 @@ class CoverageGate(NamedTuple):
     height: float = 1.1
 
 
-class TopicPenalty(NamedTuple):
-    """Log odds that are lost for each unit by which a text's topicality is below `knee`."""
+class TopicGate(NamedTuple):
+    """A sigmoid of the text's topicality, by which the confidence is multiplied too.
 
-    knee: float = 0.0
-    weight: float = 0.0
+    A guess that is unsure anyway also loses log odds, if its topicality is below the `usual`.
+    """
+
+    middle: float = -1000.0  # Where it is half shut. By default it is always open.
+    steepness: float = 1.2
+    usual: float = 0.0
+    unsure_penalty: float = 0.0  # For each unit below `usual`, at a probability of 0.
+
+    @classmethod
+    def fit(cls, topicality: Floats, confidence: Floats) -> "TopicGate":
+        """The strictest that keeps within the budget, by bisection."""
+        rows, gate = len(confidence), cls()
+        if not topicality.any():
+            return gate
+        smallness = min(_SMALL / rows, 1) ** 3
+        budget = max(_TOPIC_ROWS / max(rows, _SMALL), _SMALL_TOPIC_COST * smallness)
+        low, high = -30.0, _HIGHEST_MIDDLE
+        for _ in range(12):
+            middle = (low + high) / 2
+            shut = 1 / (1 + np.exp(np.minimum(gate.steepness * (topicality - middle), 30)))
+            affordable = (confidence * shut).sum() <= budget * confidence.sum()
+            low, high = (middle, high) if affordable else (low, middle)
+        penalty = _UNSURE_PENALTY * smallness / max(float(topicality.std()), 1)
+        return cls(low, gate.steepness, float(np.median(topicality)), penalty)
 
 
 class ConfidenceModel(NamedTuple):
@@ -61,7 +86,7 @@ class ConfidenceModel(NamedTuple):
     highs: Floats
     weights: Floats
     gate: CoverageGate
-    penalty: TopicPenalty
+    topic_gate: TopicGate
     far: float  # A nearest example below this similarity is not similar.
     slope: float = 1.0  # Platt scaling, after a calibration on fresh rows.
     shift: float = 0.0
@@ -80,18 +105,23 @@ class ConfidenceModel(NamedTuple):
         centre[[_ODDS, _ONE]] = 0
         centred = (features - centre).astype(np.float32)
         weights, low, far = fit_logistic(centred, right, _PRIORS), _USUAL_LOW_COVERAGE, 0.0
-        penalty = TopicPenalty()
+        topic_gate = TopicGate()
         if len(features) >= _FEWEST_ROWS:
-            weights, penalty = _rank_off_topic_lower(
-                weights, centred, scores.topicality[usable], right
-            )
+            weights = _rank_off_topic_lower(weights, centred, right)
+            topic_gate = TopicGate.fit(scores.topicality[usable], probabilities[usable])
             known = (features[:, _MEASURES + WORDS] + features[:, _MEASURES + GRAMS]) / 2
             low = float(np.quantile(known, 0.01))
             far = float(np.quantile(np.r_[1, features[features[:, _ASKED] > 0, _NEAREST]], 0.1))
         weights[_ONE] -= (weights * centre).sum()
         lows, highs = features.min(axis=0, initial=1), features.max(axis=0, initial=1)
         lows[[_ODDS, _STRENGTH]], highs[_ODDS] = -100, 100
-        return cls(lows, highs, weights, CoverageGate(low), penalty, far)
+        model = cls(lows, highs, weights, CoverageGate(low), topic_gate, far)
+        if len(features) >= _FEWEST_ROWS:  # One Newton step makes the mean confidence right again.
+            confidence, on_topic = np.empty((2, len(right)), np.float32)
+            _predict(model, features, scores.topicality[usable], right | True, confidence, on_topic)
+            slope = (confidence * (1 - confidence / on_topic.clip(1e-9))).sum() + 1
+            weights[_ONE] += np.clip((right.sum() - confidence.sum()) / slope, 0, _MOST_MADE_UP)
+        return model
 
     def without_coverage_gate(self) -> "ConfidenceModel":
         return self._replace(gate=self.gate._replace(low=0.0))
@@ -115,10 +145,11 @@ class ConfidenceModel(NamedTuple):
             return scores
         odds = self.slope * _log_odds(scores.confidence) + self.shift
         confidence = scores.known.evidence / (1 + np.exp(-odds))
+        np.minimum(confidence, scores.ceiling, out=confidence)
         return scores._replace(confidence=confidence.astype(np.float32))
 
     def rescaled_to(self, scores: Scores, right: Mask) -> "ConfidenceModel":
-        """Fitted to fresh rows, whose `scores` have not been rescaled."""
+        """Fitted to rows whose `scores` have not been rescaled."""
         evidence = scores.known.evidence
         slope, shift = _fit_platt(_log_odds(scores.confidence[evidence]), right[evidence])
         return self._replace(slope=slope, shift=shift)
@@ -128,7 +159,10 @@ class ConfidenceModel(NamedTuple):
         archive.put(slope=self.slope, shift=self.shift, most_raise=self.most_raise)
         low, drop, steepness, height = self.gate
         archive.section("gate").put(low=low, drop=drop, steepness=steepness, height=height)
-        archive.section("penalty").put(knee=self.penalty.knee, weight=self.penalty.weight)
+        middle, steepness, usual, penalty = self.topic_gate
+        archive.section("topic_gate").put(
+            middle=middle, steepness=steepness, usual=usual, unsure_penalty=penalty
+        )
 
     @classmethod
     def load(cls, archive: Archive) -> "ConfidenceModel":
@@ -136,35 +170,22 @@ class ConfidenceModel(NamedTuple):
             archive.array(name, np.float32, _FEATURES) for name in ("lows", "highs", "weights")
         )
         gate = archive.section("gate").floats("low", "drop", "steepness", "height")
-        penalty = archive.section("penalty").floats("knee", "weight")
+        topic_gate = archive.section("topic_gate").floats(
+            "middle", "steepness", "usual", "unsure_penalty"
+        )
         rest = archive.floats("far", "slope", "shift", "most_raise")
-        return cls(lows, highs, weights, CoverageGate(*gate), TopicPenalty(*penalty), *rest)
+        return cls(lows, highs, weights, CoverageGate(*gate), TopicGate(*topic_gate), *rest)
 
 
-def _rank_off_topic_lower(
-    weights: Floats, centred: Floats, topicality: Floats, right: Mask
-) -> tuple[Floats, TopicPenalty]:
+def _rank_off_topic_lower(weights: Floats, centred: Floats, right: Mask) -> Floats:
     spread = float(weighted_sum(centred, weights).std())
     for feature, share in _AGAINST_OFF_TOPIC.items():
         weights[feature] += share * spread / max(float(centred[:, feature].std()), 0.1)
     weights /= 1 + _AGAINST_OFF_TOPIC[_STRENGTH]
-    odds = weighted_sum(centred, weights)
-    knee = min(float(np.quantile(topicality, _KNEE_QUANTILE)), _HIGHEST_KNEE)
-    shortfall = np.minimum(topicality - knee, 0)
-    # The heaviest penalty that hardly disturbs the order of the on-topic rows.
-    allowed = (1 + _ORDER_LOSS) * _area_under_risk(odds, right) + _SMALL_RISK
-    tolerable = (w for w in _PENALTIES if _area_under_risk(odds + w * shortfall, right) <= allowed)
-    weight = next(tolerable, _PENALTIES[-1]) * bool(shortfall.any())
-    slope, shift = _fit_platt(odds + weight * shortfall, right)
+    slope, shift = _fit_platt(weighted_sum(centred, weights), right)
     weights *= slope
     weights[_ONE] += shift
-    return weights, TopicPenalty(knee, weight * slope)
-
-
-def _area_under_risk(odds: Floats, right: Mask) -> float:
-    """The error rate of the answers, averaged over every threshold."""
-    errors = np.cumsum(~right[np.argsort(-odds, kind="stable")])
-    return float((errors / np.arange(1, len(errors) + 1)).mean())
+    return weights
 
 
 def _log_odds(confidence: Floats) -> Doubles:
@@ -207,16 +228,17 @@ def _predict(
     out: Floats,
     on_topic: Floats,
 ) -> None:
-    gate, penalty = model.gate, model.penalty
+    gate, topic_gate = model.gate, model.topic_gate
     for row in range(len(features)):
         odds = 0.0
         for feature in range(_FEATURES):
             value = min(max(features[row, feature], model.lows[feature]), model.highs[feature])
             odds += model.weights[feature] * value
         odds = min(odds, features[row, _ODDS] + model.most_raise)
-        lost = penalty.weight * max(penalty.knee - topicality[row], 0)
+        unsure = 1 / (1 + np.exp(odds))
+        odds -= topic_gate.unsure_penalty * unsure**2 * max(topic_gate.usual - topicality[row], 0)
         known = (features[row, _MEASURES + WORDS] + features[row, _MEASURES + GRAMS]) / 2
         opening = gate.height / (1 + np.exp(-gate.steepness * (known - gate.low + gate.drop)))
-        doubt = np.exp(-odds)
-        on_topic[row] = min(1, opening) * (1 + doubt) / (1 + doubt * np.exp(lost))
-        out[row] = min(on_topic[row] / (1 + doubt), _SUREST) if evidence[row] else 0
+        surplus = topic_gate.steepness * (topicality[row] - topic_gate.middle)
+        on_topic[row] = min(1, opening) / (1 + np.exp(-surplus))
+        out[row] = min(on_topic[row] / (1 + np.exp(-odds)), _SUREST) if evidence[row] else 0

@@ -23,8 +23,10 @@ from textkin.text.vocabulary import Vocabulary
 
 Steps = NDArray[np.int8]  # Log ratios, in units of `Topicality.step`.
 
-# A word's probability in a class mixes its share there, its share in all rows, and the background.
-_IN_CLASS, _IN_ALL, _BACKGROUND = 0.4, 0.4, 0.2
+# A word's likelihood in a class mixes its share there, its share in all rows, and the background.
+_IN_CLASS, _IN_ALL, _BACKGROUND = 0.4, 0.4, 0.8
+_DISCOUNT = 0.9  # Off each count: a word that was seen once says little about a topic.
+_SHORT_WORD, _SHORT_WEIGHT = 4, 0.25  # Words of so few letters are mostly function words.
 _LONGEST_WORD = 12  # In letters. Longer words are no rarer than this says.
 _STEP, _NO_WORD = 1 / 8, -128
 
@@ -43,7 +45,7 @@ class Topicality(NamedTuple):
 
     @classmethod
     def fit(cls, task: Task, rows: Offsets) -> "Topicality":
-        corpus, words = task.corpus, task.corpus.vocabulary.word_count
+        corpus = task.corpus
         by_class = transposed(task.targets.take(rows))
         by_class = by_class._replace(columns=rows[by_class.columns].astype(np.uint32))
         counts = by_class.times(corpus.word_counts)
@@ -51,21 +53,26 @@ class Topicality(NamedTuple):
         counts = counts.keep(~marks[counts.columns])
         totals, by_word = counts.row_sums(), transposed(counts)
 
-        background = 10 ** (-1 - 0.55 * np.minimum(corpus.word_lengths, _LONGEST_WORD))
-        in_all = counts.column_sums()[:words] / max(totals.sum(), 1)
+        lengths, owners = np.minimum(corpus.word_lengths, _LONGEST_WORD), by_word.entry_rows()
+        background, weights = (
+            10 ** (-1 - 0.55 * lengths),
+            np.where(lengths > _SHORT_WORD, 1, _SHORT_WEIGHT),
+        )
+        in_all = np.maximum(counts.column_sums() - _DISCOUNT, 0) / max(totals.sum(), 1)
+        in_class = (by_word.values - _DISCOUNT) / totals[by_word.columns]
         elsewhere = _BACKGROUND + _IN_ALL * in_all / background
-        owners = by_word.entry_rows()
-        in_class = _IN_CLASS * by_word.values / totals[by_word.columns] / background[owners]
+        own = elsewhere[owners] + _IN_CLASS * in_class / background[owners]
+        weights[in_all == 0] = 1  # As for a word that the vocabulary lacks.
         return cls(
             by_word.starts.astype(np.uint32),
             by_word.columns.astype(np.uint16),
-            _as_steps(in_class + elsewhere[owners]),
-            np.where(marks, np.int8(_NO_WORD), _as_steps(elsewhere)),
+            _as_steps(np.log(own) * weights[owners]),
+            np.where(marks, np.int8(_NO_WORD), _as_steps(np.log(elsewhere) * weights)),
             corpus.vocabulary.term_count,
         )
 
     def measure(self, batch: Batch, guesses: Ints) -> Floats:
-        """For each text, the sum of its words' log ratios over the root of their number."""
+        """For each text, the sum of its words' log ratios."""
         ratios, marks = np.empty(batch.size, np.float32), batch.unknown.punctuation
         _sum_ratios(self, batch.counts.terms, marks, np.ascontiguousarray(guesses), ratios)
         return ratios
@@ -91,8 +98,8 @@ class Topicality(NamedTuple):
         )
 
 
-def _as_steps(ratios: np.ndarray) -> Steps:
-    return np.asarray(np.rint(np.log(ratios) / _STEP).clip(-127, 127), np.int8)
+def _as_steps(logs: np.ndarray) -> Steps:
+    return np.asarray(np.rint(logs / _STEP).clip(-127, 127), np.int8)
 
 
 @kernel
@@ -123,4 +130,4 @@ def _sum_ratios(model: Topicality, counts: Sparse, marks: Mask, guesses: Ints, o
                 if size and model.classes[place] == guesses[row]:
                     steps = model.in_class[place]
                 total, words = total + steps * model.step, words + 1
-        out[row] = total / np.sqrt(max(words, 1))
+        out[row] = total

@@ -37,7 +37,7 @@ class LabelMode(ABC):
 
     def rerank(self, classes: Ints, logits: Floats) -> Candidates:
         """The same `classes`, in the order of new logits."""
-        ranked = self.rank(logits, logits.shape[1])
+        ranked = Candidates.best_of(logits, logits.shape[1], sigmoid=self.one_vs_rest)
         return ranked._replace(classes=pick(classes, ranked.classes))
 
     def promise_groups(self, class_count: int, per_class: bool) -> Ints:
@@ -45,6 +45,10 @@ class LabelMode(ABC):
         if per_class:
             return np.arange(class_count, dtype=np.int32)
         return np.array([0] * (class_count - 1) + [self.has_no_tag], np.int32)
+
+    def put_guess_first(self, candidates: Candidates, class_count: int) -> None:
+        """Changes ranked `candidates`, where the decision rule prefers one to the likeliest."""
+        return
 
     def default_candidates(self, count: int) -> Sequence[int]:
         """For a text with no evidence: the commonest classes."""
@@ -104,7 +108,7 @@ class LabelMode(ABC):
             return OneLabel()
         has_no_tag = archive.setting("no_tag", bool)
         thresholds = archive.array("thresholds", np.float32, class_count + has_no_tag)
-        return SeveralLabels(has_no_tag, thresholds)
+        return SeveralLabels(has_no_tag, thresholds, archive.setting("over_no_tag", float))
 
 
 class OneLabel(LabelMode):
@@ -150,11 +154,13 @@ class OneLabel(LabelMode):
 class SeveralLabels(LabelMode):
     """A sigmoid for each candidate, which is guessed if it reaches its class's threshold.
 
-    The likeliest is always guessed. "No tag" is guessed only if it is that one, and then alone.
+    The first is always guessed. "No tag" is guessed only if it is put first, and then alone.
     """
 
     has_no_tag: bool = False
     thresholds: Floats | None = None  # Until it is tuned.
+    # The first tag must be likelier than not, and this many times as likely as no tag.
+    over_no_tag: float = 3.0
 
     one_vs_rest, svm_cost, svm_balance = True, 1.0, 0.6
 
@@ -191,13 +197,23 @@ class SeveralLabels(LabelMode):
 
     def guess(self, candidates: Candidates) -> tuple[Mask, Floats]:
         assert self.thresholds is not None
-        probabilities = candidates.probabilities
-        guessed = probabilities >= self.thresholds[candidates.classes]
+        classes, _, probabilities = candidates
+        guessed = probabilities >= self.thresholds[classes]
         if self.has_no_tag:
-            is_no_tag = candidates.classes == len(self.thresholds) - 1
+            is_no_tag = classes == len(self.thresholds) - 1
             guessed &= ~(is_no_tag | is_no_tag[:, :1])
         guessed[:, 0] = True
         return guessed, np.where(guessed, probabilities, 1 - probabilities).prod(axis=1)
+
+    def put_guess_first(self, candidates: Candidates, class_count: int) -> None:
+        if not self.has_no_tag:
+            return
+        classes, _, probabilities = candidates
+        is_likely = np.maximum(probabilities * self.over_no_tag, 0.5) > probabilities[:, :1]
+        promoted = (classes == class_count - 1) & is_likely
+        order = np.argsort(~promoted, axis=1, kind="stable")
+        for field in candidates:
+            field[:] = pick(field, order)
 
     def default_candidates(self, count: int) -> Sequence[int]:
         assert self.thresholds is not None
@@ -223,3 +239,4 @@ class SeveralLabels(LabelMode):
 
     def save(self, archive: Archive) -> None:
         archive.put(several=True, no_tag=self.has_no_tag, thresholds=self.thresholds)
+        archive.put(over_no_tag=self.over_no_tag)

@@ -47,6 +47,7 @@ class Scores(NamedTuple):
     guessed: Mask  # For the first candidates. With one label a row, for the first alone.
     confidence: Floats  # That the whole guess is right.
     on_topic: Floats  # The factor by which signs of an off-topic text lowered the confidence.
+    ceiling: Floats  # Of the confidence, however it is rescaled.
     by_own_words: Mask  # Whether all this is about a reply's own words, and not its quotes too.
 
     @classmethod
@@ -67,6 +68,7 @@ class Scores(NamedTuple):
             guessed=np.empty((count, 0), np.bool_),
             confidence=np.zeros(count, np.float32),
             on_topic=np.zeros(count, np.float32),
+            ceiling=np.ones(count, np.float32),
             by_own_words=np.zeros(count, np.bool_),
         )
 

@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from textkin.calibration.confidence import ConfidenceModel
+from textkin.calibration.replies import ReplyRule
 from textkin.calibration.topicality import Topicality
 from textkin.classifiers.base import Fitted
 from textkin.classifiers.folds import Plan
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Task
 from textkin.encoder.link import EncoderLink
-from textkin.kernels.arrays import Mask, put, taken
+from textkin.kernels.arrays import Mask, Offsets, concatenated
 from textkin.kernels.threads import run_tasks
 from textkin.model.scorer import Scorer
+
+_LEAST_GAIN = 0.01  # Of the held-out rows: what is worth training a second time for.
 
 
 class Counted(NamedTuple):
@@ -26,18 +31,25 @@ class Counted(NamedTuple):
         return self.tuning & self.promise
 
 
+class HeldOut(NamedTuple):
+    scorer: Scorer  # The final one.
+    scores: Scores  # What each held-out row gets from its fold's.
+    quotes_mislead: bool  # Whether replies' own words did clearly better than their whole texts.
+
+
 def fit_scorer(
     task: Task,
     plan: Plan,
     fitted: Fitted,
     counted: Counted,
     texts: Sequence[str],
+    rule: ReplyRule,
     link: EncoderLink,
     n_jobs: int | None,
-) -> tuple[Scorer, Scores]:
-    """The final scorer, and what each held-out row gets from its fold's."""
+) -> HeldOut:
     scores, truth = fitted.held_out, task.targets.take(plan.held_out)
     places = plan.places()
+    task.mode.put_guess_first(scores.candidates, task.targets.width)
 
     def fit_topicality(number: int) -> Topicality | None:
         if task.embeddings:  # To an encoder, new words are not strange.
@@ -56,14 +68,22 @@ def fit_scorer(
     confidence = ConfidenceModel.fit(scores, mode, truth, counted.estimate, counted.tuning)
     if topicality is None:
         confidence = confidence.without_coverage_gate()
-    scorer = Scorer(task.corpus.vocabulary, mode, fitted.final, topicality, confidence)
+    scorer = Scorer(task.corpus.vocabulary, mode, fitted.final, topicality, confidence, rule)
     scores = confidence.apply(scores, mode)
 
-    def heed_own_words(number: int) -> None:
+    def score_own_words(number: int) -> tuple[Offsets, Scores] | None:
         of_fold = scorer._replace(classifier=fitted.of_folds[number], topicality=of_folds[number])
-        own, rows = taken(scores, places[number]), plan.folds[number].held_out.tolist()
-        if of_fold.heed_own_words(own, [texts[row] for row in rows], link, n_jobs):
-            put(scores, places[number], own)
+        held_out = [texts[row] for row in plan.folds[number].held_out.tolist()]
+        found = of_fold.score_own_words(held_out, link, n_jobs, scores.all_logits.size > 0)
+        return (places[number][found[0]], found[1]) if found else None
 
-    run_tasks(heed_own_words, range(len(plan.folds)), n_jobs)
-    return scorer, scores
+    found = [one for one in run_tasks(score_own_words, range(len(plan.folds)), n_jobs) if one]
+    if not found:
+        return HeldOut(scorer, scores, quotes_mislead=False)
+    rows, own = np.concatenate([one[0] for one in found]), concatenated([one[1] for one in found])
+    by_own, by_whole = own.is_right(truth.take(rows)), scores.is_right(truth)[rows]
+    gained, lost = int((by_own & ~by_whole).sum()), int((by_whole & ~by_own).sum())
+    rule = rule.tuned(own, by_own, by_whole, task.targets.width)
+    rule.resolve(scores, rows, own, task.targets.width)
+    enough = max(3 * (gained + lost) ** 0.5, _LEAST_GAIN * truth.height)  # McNemar's test.
+    return HeldOut(scorer._replace(replies=rule), scores, quotes_mislead=gained - lost > enough)

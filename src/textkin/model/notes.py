@@ -16,6 +16,8 @@ LEFT_THE_POOL = (
 
 def on_training(training: Training, hints: Hints) -> list[str]:
     notes = _on_hints(training, hints)
+    if (replies := training.trained.scorer.replies) and replies.own_first:
+        notes.append("Quotes misled it on held-out rows, so it learnt from replies' own words.")
     if training.trained.mode.has_no_tag:
         untagged = training.examples.labels.count([])
         notes.append(f'Rows with no tag: {untagged:,}. They teach "no tag", which is given as [].')

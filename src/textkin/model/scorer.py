@@ -13,7 +13,7 @@ from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch
 from textkin.encoder.link import EncoderLink
-from textkin.kernels.arrays import Floats, concatenated
+from textkin.kernels.arrays import Floats, Offsets, concatenated
 from textkin.kernels.threads import run_tasks
 from textkin.text.vocabulary import Vocabulary, chunks_of
 
@@ -35,7 +35,8 @@ class Scorer(NamedTuple):
 
         def score_chunk(chunk: Sequence[str], embeddings: Floats | None) -> Scores:
             scores = self._score_whole(chunk, embeddings, all_logits)
-            self.heed_own_words(scores, chunk, link, n_jobs)
+            if self.replies and (own := self.score_own_words(chunk, link, n_jobs, all_logits)):
+                self.replies.resolve(scores, *own, self.classifier.class_count)
             return self.confidence.rescale(scores)
 
         chunks = chunks_of(texts, n_jobs, row_cost=self.classifier.class_count // 8)
@@ -47,24 +48,23 @@ class Scorer(NamedTuple):
         pairs = zip(chunks, parts, strict=True)
         return concatenated(run_tasks(lambda pair: score_chunk(*pair), pairs, n_jobs))
 
-    def heed_own_words(
-        self, scores: Scores, texts: Sequence[str], link: EncoderLink, n_jobs: int | None
-    ) -> bool:
-        """Revises the `scores` of any replies among `texts`. Returns whether there were any."""
+    def score_own_words(
+        self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None, all_logits: bool
+    ) -> tuple[Offsets, Scores] | None:
+        """The replies among `texts`, if there are any, and the scores of their own words."""
         if self.replies is None:
-            return False
+            return None
         rows, own_words = self.replies.find(texts)
-        if own_words:
-            embeddings, all_logits = link.embed(own_words, n_jobs), scores.all_logits.size > 0
-            own = self._score_whole(own_words, embeddings, all_logits)
-            self.replies.resolve(scores, rows, own, self.classifier.class_count)
-        return bool(own_words)
+        if not own_words:
+            return None
+        return rows, self._score_whole(own_words, link.embed(own_words, n_jobs), all_logits)
 
     def _score_whole(
         self, texts: Sequence[str], embeddings: Floats | None, all_logits: bool
     ) -> Scores:
         batch = Batch.of(self.vocabulary.count_terms(texts), embeddings)
         scores = self.classifier.score(batch, self.mode)
+        self.mode.put_guess_first(scores.candidates, self.classifier.class_count)
         if self.topicality:
             scores.topicality[:] = self.topicality.measure(batch, scores.candidates.classes[:, 0])
         if not all_logits:

@@ -1,5 +1,6 @@
 """The one path from labelled rows to a trained model."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from textkin import progress
 from textkin.calibration.drift import Reference
 from textkin.calibration.promise import Calibration
+from textkin.calibration.replies import ReplyRule
 from textkin.calibration.shortlists import ShortlistCalibration
 from textkin.classifiers.duplicates import DuplicateGroups, find_duplicates, first_of_each
 from textkin.classifiers.folds import Plan, plan_folds
@@ -19,7 +21,7 @@ from textkin.classifiers.task import Task, as_rows
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
-from textkin.kernels.arrays import Floats, Mask, Offsets
+from textkin.kernels.arrays import Floats, Hashes, Mask, Offsets
 from textkin.kernels.threads import run_both
 from textkin.model.example_index import ExampleIndex
 from textkin.model.examples import FAIR, PINS, Examples, as_targets
@@ -30,9 +32,11 @@ from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
 from textkin.text.coverage import KnownTerms
+from textkin.text.quotes import own_words
 from textkin.text.vocabulary import NO_UNKNOWN_WORDS
 
 _REFERENCE_ROWS = 2_000
+_SHORTEST_OWN_WORDS = 20  # Characters. Fewer, such as "See below", teach less than their quote.
 _LARGE = 15_000_000  # Counts. With fewer, mapping memory again costs more than keeping it.
 
 
@@ -47,6 +51,8 @@ class Training(NamedTuple):
     duplicates: DuplicateGroups
     left_empty: int  # Rows that have none of the terms that the model uses.
     unjudged: list[Label]  # Classes too small to be both taught and held out.
+    fingerprints: Hashes
+    quotes_mislead: bool
 
 
 def fit(
@@ -60,17 +66,42 @@ def fit(
 ) -> Training:
     """Every row must have a text and a label. With `audit`, every row is held out once."""
     _check_trainable(examples, settings, source, hints)
+    options = settings, source, link, n_jobs, audit, hints
+    training = _fit(examples, *options)
+    if not training.quotes_mislead:
+        return training
+    own = replace(examples, texts=list(map(_own_words_if_enough, examples.texts)))
+    return _fit(own, *options, training.fingerprints)._replace(examples=examples)
+
+
+def _own_words_if_enough(text: str) -> str:
+    own = own_words(text)
+    return own if own and len(own) >= _SHORTEST_OWN_WORDS else text
+
+
+def _fit(
+    examples: Examples,
+    settings: Settings,
+    source: Source,
+    link: EncoderLink,
+    n_jobs: int | None,
+    audit: bool,
+    hints: Hints,
+    of_whole_texts: Hashes | None = None,
+) -> Training:
+    """If the examples' texts are only their own words, pins need the fingerprints of the whole."""
     texts = examples.texts + hints.texts
     task, classes, order = _make_task(examples, hints, texts, settings, link, n_jobs)
     counts, prints, targets = task.corpus.counts.terms, task.corpus.fingerprints, task.targets
     if task.names:
         counts, prints = counts.take(np.arange(len(examples))), prints[: len(examples)]
 
+    whole = prints if of_whole_texts is None else of_whole_texts
     sizes, pinned = targets.column_sizes()[task.first_labels], examples.has_role(*PINS)
     indexed = indexed_rows(parse_method(settings.method), order)
     duplicates, index = run_both(
         lambda: find_duplicates(counts, prints, order, sizes, task.corpus.numbers()),
-        lambda: ExampleIndex.of(examples.ids, prints, targets, pinned, indexed),
+        lambda: ExampleIndex.of(examples.ids, whole, targets, pinned, indexed),
         n_jobs,
     )
     groups = examples.groups if any(examples.groups) else None
@@ -84,7 +115,10 @@ def fit(
 
     train_classifier = train_ensemble if settings.is_ensemble else train_single
     fitted = train_classifier(task, plan, counted.tuning, n_jobs)
-    scorer, scores = fit_scorer(task, plan, fitted, counted, examples.texts, link, n_jobs)
+    rule = ReplyRule(own_first=of_whole_texts is not None)
+    scorer, scores, quotes_mislead = fit_scorer(
+        task, plan, fitted, counted, examples.texts, rule, link, n_jobs
+    )
 
     truth, known = targets.take(plan.held_out), fitted.final.known
     coverage = scores.known.measures[counted.promise]
@@ -105,7 +139,16 @@ def fit(
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
     left_empty = _count_left_empty(task, known)
     return Training(
-        trained, examples, plan.held_out, scores, counted.estimate, duplicates, left_empty, unjudged
+        trained,
+        examples,
+        plan.held_out,
+        scores,
+        counted.estimate,
+        duplicates,
+        left_empty,
+        unjudged,
+        whole,
+        quotes_mislead,
     )
 
 

@@ -49,7 +49,7 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     old, archive = outline["trained"], Archive(_renamed(arrays))
     archive.put(examples_checksum=outline["examples_checksum"], encoder=old["encoder_identity"])
     archive.put(training=old["settings"], source=old["source"], classes=old["classes"])
-    archive.section("labels").put(several=old["cuts"] is not None, no_tag=False)
+    archive.section("labels").put(several=old["cuts"] is not None, no_tag=False, over_no_tag=1.0)
     archive.section("vocabulary").put(tokenizer=1)
     archive.section("calibration").put(
         rows=old["calibration"]["rows"], fresh=old["calibration"]["fresh"], risk=0.05
@@ -58,7 +58,9 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     gauge, confidence = old["gauge"], archive.section("confidence")
     confidence.put(far=gauge["far"], slope=gauge["slope"], shift=gauge["shift"], most_raise=1.0)
     confidence.section("gate").put(low=gauge["strangest"], drop=0.24, steepness=12.0, height=1.1)
-    confidence.section("penalty").put(knee=0.0, weight=0.0)
+    confidence.section("topic_gate").put(
+        middle=-1000.0, steepness=1.0, usual=0.0, unsure_penalty=0.0
+    )
     classifier = archive.section("classifier")
     classifier.section("known").put(enough_grams=0.26)
     if old["classifier"]["type"] == "Fused":
