@@ -81,11 +81,11 @@ def test_a_promise_goes_with_its_labels_and_a_failed_test_gets_no_second_try(sta
 
 def test_chosen_rows_get_the_models_suggestions_and_the_curve_outlives_a_restart(start):
     with start(signal=0.3) as (worker, label):
-        shown = [label(40).curve for _ in range(3)][-1]
+        shown = [label(50).curve for _ in range(3)][-1]
         label(1)
         item = worker.session.next_item()
         assert item.suggestions[0][0] == worker.job._model.predict([item.text]).guess[0]
-    assert [(point.labels, point.rows) for point in shown] == [(40, 8), (80, 16), (120, 24)]
+    assert [(point.labels, point.rows) for point in shown] == [(50, 10), (100, 20), (150, 30)]
     assert all(low <= one <= high for p in shown for one, low, high in (p.accuracy, p.answered))
     with start(signal=0.3) as (worker, _):
         assert worker.job.progress().curve == shown

@@ -9,7 +9,7 @@ import numpy as np
 from textkin.kernels.arrays import Mask
 from textkin.model.model import Model
 
-_FEWEST_ROWS = 5
+_FEWEST_ROWS = 10
 _RESAMPLES, _Z = 200, 1.96
 _SPACING = 1.04  # Each point that is kept has this many times the labels of the one before.
 _FLAT_GAIN, _FLAT_ROWS = 0.01, 40

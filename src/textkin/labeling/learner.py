@@ -36,7 +36,7 @@ class Learner:
     ) -> None:
         self._session, self._outputs, self._embeddings = session, outputs, embeddings
         self._base, self._source, self._n_jobs = base, source, n_jobs
-        self._promise = PromiseKeeper(precision, session.store, outputs, self._train)
+        self.promise = PromiseKeeper(precision, session.store, outputs, self._train)
         self._curve = [curve.Point(*point) for point in session.store.get("curve", [])]
         if session.store.get("precision of the curve") != precision:
             self._curve = []
@@ -61,12 +61,13 @@ class Learner:
         if self._learnt != self._session.log:
             self._learn()
         self._save()
-        if not (self._model or self._promise.is_kept):
+        if not (self._model or self.promise.is_kept):
             return ["There is no model yet: that takes labels of two classes."]
-        return [f"Wrote {self._outputs.paths.model}.", *self._promise.describe(self._session)]
+        use = "" if self.promise.is_kept else ", which gives guesses until a test passes"
+        return [f"Wrote {self._outputs.paths.model}{use}.", *self.promise.describe(self._session)]
 
     def progress(self) -> Progress:
-        promise = self._promise
+        promise = self.promise
         words = promise.describe(self._session)
         return Progress(promise.precision, *words, promise.is_kept, self._curve)
 
@@ -89,12 +90,10 @@ class Learner:
         log, rows, store = self._session.log, self._session.labelled, self._session.store
         self._model, self._unsaved = self._train(rows), True
         self._learnt, self._pool_size = log, len(self._embeddings.vectors)
-        if self._model and (
-            point := curve.measure(self._model, len(rows), self._promise.precision)
-        ):
+        if self._model and (point := curve.measure(self._model, len(rows), self.promise.precision)):
             self._curve = curve.extended(self._curve, point)
             store.put("curve", self._curve)
-            store.put("precision of the curve", self._promise.precision)
+            store.put("precision of the curve", self.promise.precision)
 
     def _choose(self) -> None:
         session, vectors, by_key = (
@@ -117,10 +116,10 @@ class Learner:
         session.offer(queue, dict(zip(queue, likely, strict=False)))
 
     def _save(self) -> None:
-        self._unsaved |= self._promise.is_kept  # A changed label may yet cost the promise.
-        self._promise.run_tests(self._session.log)
-        if self._model and self._unsaved and not self._promise.is_kept:
-            self._promise.save_without_promise(self._model)
+        self._unsaved |= self.promise.is_kept  # A changed label may yet cost the promise.
+        self.promise.run_tests(self._session.log)
+        if self._model and self._unsaved and not self.promise.is_kept:
+            self.promise.save_without_promise(self._model)
             self._unsaved = False
 
     def _train(self, rows: Sequence[Decision]) -> Model | None:

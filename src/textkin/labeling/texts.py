@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import blake2b
 
 RANDOM, CHOSEN = "random", "chosen"
@@ -34,12 +35,14 @@ class Texts:
                 if id:
                     self.ids[key].append(_storable(id))
         self.random_order = sorted(copies, key=lambda key: _waiting_time(key) / copies[key])
-        # Choosing takes the hard rows. If it could take these, only easy ones would be left.
-        reserved = math.ceil(len(self.random_order) / ONE_IN)
-        self.choosable = self.random_order[reserved:][::-1]
 
     def __len__(self) -> int:
         return len(self.by_key)
+
+    @cached_property
+    def choosable(self) -> list[str]:
+        """All but the first to be drawn. Choosing takes hard rows, and would leave easy ones."""
+        return self.random_order[math.ceil(len(self) / ONE_IN) :][::-1]
 
     def id_of(self, key: str) -> str:
         """That of the text's first row, if it has one."""

@@ -19,6 +19,7 @@ let finished = false;
 const number = (count) => count.toLocaleString("en");
 const whole = (share) => `${Math.round(share * 100)}%`;
 const named = (labels) => (labels === null ? "skipped" : labels.join(", ") || "no tag");
+const breakable = (name) => element("bdi", "", ...name.split(/(?<=_)/).flatMap((part) => [part, element("wbr", "")]));
 const folded = (name) =>
   name.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(/([a-z])([A-Z])/g, "$1 $2")
     .toLowerCase().replace(/[\s_/-]+/g, " ").trim();
@@ -150,7 +151,7 @@ function listOptions() {
     selected = held.length ? -1 : options.findIndex((option) => option.name === likeliest);
   }
   byId("query").placeholder = !status.classes.length ? "Type the name of a class"
-    : options[0]?.digit ? "Press a number, or type a class or a new one" : "Type a class or a new one";
+    : options[0]?.digit ? "Press a number, or type a class" : "Type a class, or a new one";
   byId("options").scrollTop = 0;
   showOptions();
 }
@@ -172,7 +173,7 @@ function showOptions() {
 function optionRow(option, place) {
   const hint = !option.isNew ? option.description
     : place === selected ? "Press Enter to make this new class" : "New class";
-  const name = element("span", "name", element("b", "", element("bdi", "", option.name)), element("bdi", "muted", hint));
+  const name = element("span", "name", element("b", "", breakable(option.name)), element("bdi", "muted", hint));
   const row = element("li", held.includes(option.name) ? "held" : "", element("kbd", "", option.digit || ""), name);
   if (option.chance >= 0) {
     const filled = element("i", "");
@@ -259,9 +260,9 @@ function shape(tag, attributes, ...children) {
 function showCurve(curve) {
   const last = curve.at(-1);
   byId("figure").hidden = !last;
-  byId("no-curve").textContent = last || status.review ? "" : "A curve appears after about 25 labels.";
+  byId("no-curve").textContent = last || status.review ? "" : "A curve appears after about 50 labels.";
   if (!last) return;
-  const [left, right, top, bottom] = [36, 334, 8, 130];
+  const [left, right, top, bottom] = [42, 334, 8, 130];
   const x = (labels) => left + ((right - left) * labels) / last.labels;
   const y = (share) => bottom - (bottom - top) * share;
   const axes = [0, 0.5, 1].flatMap((share) => [
