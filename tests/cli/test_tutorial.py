@@ -9,11 +9,14 @@ dots is an excerpt, and keeps its number of lines.
 """
 
 import csv
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import time
+from functools import partial
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -24,13 +27,15 @@ pytest.importorskip("fastapi")
 STEP = re.compile(r"^\$ (?P<command>.*)\n(?P<output>(?:(?!\$ |```).*\n)*)", re.MULTILINE)
 EXCERPT_END = "...\n"
 SHOWN_ADDRESS = "127.0.0.1:8000"
+MIXED_LABELS = 150
 
 
 class Terminal:
     """Stands in for the reader's shell, so that the test needs neither cat nor curl."""
 
-    def __init__(self, spawn, folder):
+    def __init__(self, spawn, folder, labels, photograph):
         self.spawn, self.folder, self.address = spawn, folder, None
+        self.labels, self.photograph = labels, photograph
 
     def run(self, command):
         program, *arguments = shlex.split(command)
@@ -49,8 +54,11 @@ class Terminal:
     def textkin(self, command, *arguments):
         if command == "serve":
             return self._serve(arguments)
-        process = self._start(command, *arguments)
-        output = process.communicate()[0]
+        if command == "label":
+            process, output = self._label(arguments)
+        else:
+            process, output = self._start(command, *arguments), ""
+        output += process.communicate()[0]
         assert process.returncode == 0, output
         return re.sub(r"(?m)^Compiling .*\n", "", output)
 
@@ -60,6 +68,29 @@ class Terminal:
         assert line.startswith("Serving"), line
         self.address = re.search(r"127\.0\.0\.1:\d+", line)[0]
         return line.replace(self.address, SHOWN_ADDRESS)
+
+    def _label(self, arguments):
+        """Labels as the tutorial describes, and waits for each test as a person would."""
+        process, output = self._start("label", *arguments, "--port=0"), ""
+        while not (address := re.search(r"127\.0\.0\.1:\d+", output)):
+            output += next(process.stdout)
+        self.address = address[0]
+
+        def post(path, **body):
+            return json.loads(self.curl(f"localhost:8000/{path}", "--json", json.dumps(body)))
+
+        while not (reply := post("next"))["status"]["supported"]:
+            count, outlook = reply["status"]["labelled"], reply["status"]["outlook"]
+            assert reply["status"]["problem"] is None
+            if "Testing" in outlook:
+                time.sleep(0.1)
+                continue
+            self.photograph(address[0], count)
+            item = post("next", view={"random_only": count >= MIXED_LABELS})["item"]
+            labels = [self.labels[item["text"]]]
+            post("decide", key=item["key"], labels=labels, picked=item["picked"])
+        post("finish")
+        return process, output.replace(address[0], SHOWN_ADDRESS)
 
     def _start(self, *arguments):
         settings = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "COLUMNS": "100"}
@@ -88,6 +119,16 @@ def with_outputs(tutorial, outputs):
     return STEP.sub(paste, tutorial)
 
 
+def photograph_labelling(page, images, address, count):
+    if count < MIXED_LABELS:
+        time.sleep(0.3)  # A person's pace gives the curve its points.
+    if count == MIXED_LABELS - 1:
+        page.set_viewport_size({"width": 1040, "height": 720})
+        page.goto(f"http://{address}")
+        page.wait_for_selector("#options .bar i")
+        page.screenshot(path=images / "label.png")
+
+
 def take_screenshots(page, terminal, images):
     page.set_viewport_size({"width": 1040, "height": 720})
     page.goto((terminal.folder / "report.html").as_uri())
@@ -101,14 +142,17 @@ def take_screenshots(page, terminal, images):
 def test_the_tutorial_runs_and_shows_what_the_commands_print(spawn, tmp_path, tickets, request):
     root = request.config.rootpath
     shutil.copytree(root / "examples", tmp_path / "examples")
-    path, terminal = root / "docs" / "tutorial.md", Terminal(spawn, tmp_path)
+    path, images = root / "docs" / "tutorial.md", root / "docs" / "images"
+    page = os.environ.get("TEXTKIN_REFRESH_TUTORIAL") and request.getfixturevalue("page")
+    photograph = partial(photograph_labelling, page, images) if page else lambda *_: None
+    terminal = Terminal(spawn, tmp_path, dict(zip(*tickets, strict=True)), photograph)
     tutorial = path.read_text(encoding="utf-8")
     outputs = [terminal.run(step["command"]) for step in STEP.finditer(tutorial)]
 
-    if os.environ.get("TEXTKIN_REFRESH_TUTORIAL"):
+    if page:
         tutorial = with_outputs(tutorial, outputs)
         path.write_text(tutorial, encoding="utf-8", newline="\n")
-        take_screenshots(request.getfixturevalue("page"), terminal, root / "docs" / "images")
+        take_screenshots(page, terminal, images)
 
     classes = set(tickets[1])
     for step, output in zip(STEP.finditer(tutorial), outputs, strict=True):

@@ -175,11 +175,8 @@ function optionRow(option, place) {
     : place === selected ? "Press Enter to make this new class" : "New class";
   const name = element("span", "name", element("b", "", breakable(option.name)), element("bdi", "muted", hint));
   const row = element("li", held.includes(option.name) ? "held" : "", element("kbd", "", option.digit || ""), name);
-  if (option.chance >= 0) {
-    const filled = element("i", "");
-    filled.style.width = whole(option.chance);
-    row.append(Object.assign(element("span", "bar", filled), { title: whole(option.chance) }));
-  }
+  const bar = row.appendChild(element("span", "bar"));
+  if (option.chance >= 0) bar.appendChild(element("i", "")).style.width = bar.title = whole(option.chance);
   Object.assign(row, { id: `option-${place}`, role: "option", ariaSelected: place === selected });
   row.onclick = (event) => event.detail < 2 && choose(option); // A double click labels one text.
   return row;
