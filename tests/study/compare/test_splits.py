@@ -15,7 +15,7 @@ def test_each_round_of_folds_tests_every_row_once_and_differs_from_the_last(tick
     rows = list(range(len(tickets[0])))
     for folds in (found[:4], found[4:]):
         assert sorted(np.concatenate([fold.held_out for fold in folds])) == rows
-        assert all(sorted(np.concatenate(fold)) == rows for fold in folds)
+        assert all(sorted(np.r_[fold.training, fold.held_out]) == rows for fold in folds)
     assert len({frozenset(fold.held_out) for fold in found}) == 8
 
 
@@ -30,7 +30,7 @@ def test_splits_are_stratified(tickets, options):
 def test_copies_stay_on_one_side(tickets, options):
     texts = tickets[0] + [text.upper() for text in tickets[0]]
     for split in splits(texts, tickets[1] * 2, **options):
-        training, test = (set(rows % len(tickets[0])) for rows in split)
+        training, test = (set(rows % len(tickets[0])) for rows in (split.training, split.held_out))
         assert test
         assert not training & test
 
@@ -38,7 +38,7 @@ def test_copies_stay_on_one_side(tickets, options):
 def test_templates_that_differ_in_their_numbers_stay_on_one_side():
     texts = [f"word{row // 3}a word{row // 3}b {row}1 {row}2" for row in range(120)]
     for split in splits(texts, ["a", "b"] * 60):
-        training, test = (set(rows // 3) for rows in split)
+        training, test = (set(rows // 3) for rows in (split.training, split.held_out))
         assert test
         assert not training & test
 
