@@ -14,7 +14,9 @@ TAGGED = [
 def test_a_model_remembers_what_an_empty_label_means(cli, write_csv):
     train = ["train", write_csv("tagged.csv", TAGGED), "--label-separator", ";"]
     assert "--empty-label" in cli(*train).error
-    assert cli(*train, "--empty-label", "no-tag", "--json").json["rows"] == 4
+    trained = cli(*train, "--empty-label", "no-tag", "--json")
+    assert trained.json["rows"] == 4
+    assert "1 row as having no tag" in trained.err
     assert cli("evaluate", "model.kin", "tagged.csv", "--json").json["rows"] == 4
     skipping = cli("evaluate", "model.kin", "tagged.csv", "--empty-label", "skip", "--json")
     assert skipping.json["rows"] == 3

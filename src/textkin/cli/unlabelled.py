@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from typer import Argument, Option
 
 from textkin.cli import console
-from textkin.data.batches import ReadOptions
+from textkin.data.batches import CsvStyle, ReadOptions
 from textkin.data.columns.choice import (
     ColumnChoice,
     find_id_column,
@@ -40,6 +40,7 @@ class Unlabelled(NamedTuple):
     texts: "Texts"
     text_columns: list[str]
     id_column: str  # What to call the ids in the output.
+    csv_style: CsvStyle
 
 
 def load_model(path: Path | None, encoder: str | None) -> tuple["Model | None", str | None]:
@@ -83,7 +84,8 @@ def read_unlabelled(
     found = Texts(texts, ids)
     if not found:
         raise InputError("The model was already taught every one of these texts. Give new ones.")
-    return Unlabelled(found, columns, "source_id" if model and _ids_clash(model, found) else "id")
+    id_column = "source_id" if model and _ids_clash(model, found) else "id"
+    return Unlabelled(found, columns, id_column, table.csv_style)
 
 
 def _with_taught_blanked(model: "Model", texts: list[str]) -> list[str]:

@@ -38,6 +38,10 @@ def test_raw_utf8_is_read_and_a_wrong_charset_is_reported(saved, rows_of):
     assert "b.eml is not in the encoding" in table.notes[0]
 
 
+def test_a_space_after_the_transfer_encoding_is_harmless(saved, rows_of):
+    assert rows_of(saved("Content-Transfer-Encoding: base64 \n\nSGk=", "a.eml"))[1] == ["Hi"]
+
+
 def write_mbox(path, bodies):
     box = mailbox.mbox(path)
     for body in bodies:

@@ -77,7 +77,18 @@ def label(
     model, encoder = unlabelled.load_model(model_path, encoder)
     choice = ColumnChoice(tuple(text or ()), id=id)
     rows = unlabelled.read_unlabelled(data, choice, reading.options(), model, keep_taught=review)
-    setup = Setup(paths, *rows, names, encoder, precision, model, model_path, jobs)
+    setup = Setup(
+        paths,
+        rows.texts,
+        rows.text_columns,
+        rows.id_column,
+        names,
+        encoder,
+        precision,
+        model,
+        model_path,
+        jobs,
+    )
     with open_worker(setup) as worker:
         _notice_earlier_work(worker)
         _serve(worker, listening)

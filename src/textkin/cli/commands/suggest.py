@@ -57,7 +57,7 @@ def suggest(
     with abandonable():
         columns = sheet(rows.texts, n, model, encoder, jobs)
     console.end_progress()
-    write_rows(output, with_id_column(columns, rows.id_column))
+    write_rows(output, with_id_column(columns, rows.id_column), csv_style=rows.csv_style)
     picked = columns["picked"]
     drawn = picked.count("random")
     console.notice(f"Suggested {counted(len(picked), 'row')}, {drawn:,} of them at random.")

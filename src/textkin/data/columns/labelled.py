@@ -30,7 +30,7 @@ from textkin.data.columns.labels import (
 )
 from textkin.data.columns.predicted import suggestion_columns
 from textkin.data.columns.times import parse_times
-from textkin.data.display import excerpt, listed
+from textkin.data.display import counted, excerpt, listed
 from textkin.data.exports import recognize_export
 from textkin.data.exports.base import Gap
 from textkin.data.readers.tables import open_table
@@ -110,7 +110,10 @@ def read_labelled(
     labels, merges = merge_spellings(in_one_form(whole.labels), known_labels)
     where = f"The label column '{excerpt(whole.label_column)}'"
     refuse_text_as_labels(labels, whole.texts, known_labels, where, bool(choice.labels))
-    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(whole.notes + merges)))
+    notes = whole.notes + merges
+    if untagged := labels.count([]):
+        notes.append(f"Read {counted(untagged, 'row')} as having no tag (or --empty-label skip).")
+    whole = replace(whole, labels=labels, notes=list(dict.fromkeys(notes)))
     return _with_checked_ids(whole, chosen=choice.id is not None)
 
 

@@ -57,7 +57,7 @@ def answer_columns(columns: Sequence[str]) -> set[str]:
 
 def suggestion_columns(columns: Sequence[str]) -> list[str]:
     """Those that hold a model's suggestions, if the table is a sheet to label."""
-    return [name for name in columns if _series_name(name) in PREDICTED_COLUMNS]
+    return [name for name in columns if _series_name(name) in {*PREDICTED_COLUMNS, "suggestion_N"}]
 
 
 def _series_name(name: str) -> str:

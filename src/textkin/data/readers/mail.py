@@ -115,6 +115,10 @@ class _Mail:
     def _body(self, part: Message, depth: int) -> str:
         if depth > limits.MAX_NESTING:
             raise limits.too_deep(self._name)
+        if "Content-Transfer-Encoding" in part:  # The parser would not decode "base64 ".
+            part.replace_header(
+                "Content-Transfer-Encoding", str(part["Content-Transfer-Encoding"]).strip()
+            )
         kind, content = part.get_content_type(), part.get_payload(decode=True)
         if depth > 1 and (part.get_content_disposition() == "attachment" or part.get_filename()):
             return ""
