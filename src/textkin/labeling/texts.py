@@ -1,6 +1,7 @@
 """The texts to label, and the order in which the random ones are drawn."""
 
 import math
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,12 +13,13 @@ _KEY_BYTES = 12
 
 
 def key_of(text: str) -> str:
-    """Names a text, wherever it stands in a file and however a spreadsheet respaces it.
+    """Names a text, wherever it stands in a file and however it is spaced or composed.
 
-    >>> key_of("late\\r\\nrefund ") == key_of("late refund")
+    >>> key_of("late\\r\\ncafe\\u0301 ") == key_of("late café")
     True
     """
-    return blake2b(" ".join(text.split()).encode(), digest_size=_KEY_BYTES).hexdigest()
+    plain = unicodedata.normalize("NFC", " ".join(text.split()))
+    return blake2b(plain.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
 class Texts:
