@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import textkin
 from textkin.errors import InputError
 from textkin.labeling.session import Session
 from textkin.labeling.store import Store
@@ -100,5 +101,12 @@ def test_the_table_has_lists_once_a_text_has_no_tag_and_a_row_for_each_id(store)
     session.decide(key_of("y ?"), [], "chosen")
     table = session.table()
     assert (table["id"], table["label"]) == (["1", "3", "2"], [["a"], ["a"], []])
-    with pytest.raises(InputError, match="one label"):
-        Session(store, session.texts, {}, multilabel=False).decide(key_of("x"), [], "chosen")
+
+
+def test_a_label_that_the_model_could_not_learn_is_refused(store, tiny_rows):
+    model = textkin.train(tiny_rows[0], [1, 1, 2, 2])
+    session = Session(store, Texts(["x"]), {"1": "", "2": ""}, model)
+    for labels, message in [([], "one label"), (["1", "2"], "one label"), (["new"], "not names")]:
+        with pytest.raises(InputError, match=message):
+            session.decide(key_of("x"), labels, "chosen")
+    assert store.decisions() == []

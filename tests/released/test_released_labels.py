@@ -1,4 +1,4 @@
-"""Stores of `textkin label`, one of each version. `expected.json` holds the table that each gave."""
+"""Stores of `textkin label`, one of each version. `expected.json` holds the table of each."""
 
 import json
 import shutil

@@ -105,14 +105,15 @@ class PromiseKeeper:
             return False
         model = model.with_calibration(model.trained.calibration._replace(risk=test.risk))
         promise = model.promise(self.precision)
-        unit = "labels" if model.trained.multilabel else "rows"
-        if promise.supported:
-            words = (
-                f"The saved model promises {self.precision * 100:g}% precision, and answers about "
-                f"{promise.coverage:.0%} of {unit}. {promise.shortfall or ''}"
-            ).strip()
-            self._save(model, Passed(self.precision, test.random_rows, len(rows), digest, words))
-        return promise.supported
+        if np.isinf(promise.thresholds[0]):  # To answer only "no tag" is not yet a promise.
+            return False
+        words = (
+            f"The saved model promises {self.precision * 100:g}% precision, and answers about "
+            f"{promise.coverage:.0%} of {'labels' if model.trained.multilabel else 'rows'}."
+        )
+        words += ' It cannot answer "no tag" yet.' * bool(promise.shortfall)
+        self._save(model, Passed(self.precision, test.random_rows, len(rows), digest, words))
+        return True
 
     def _save(self, model: Model, passed: Passed | None) -> None:
         """In this order, a kill never leaves the store with the promise of another model."""

@@ -11,6 +11,7 @@ from textkin.data.display import excerpt
 from textkin.errors import InputError
 from textkin.labeling.store import Store
 from textkin.labeling.texts import CHOSEN, ONE_IN, RANDOM, Texts, key_of
+from textkin.model.model import Model
 
 Suggestions = list[tuple[str, float]]
 """The likeliest classes of a text, with their probabilities."""
@@ -44,8 +45,8 @@ class Item(NamedTuple):
 class Session:
     """Decisions are tied to texts, not to positions. One thread decides, and others may read.
 
-    `multilabel` is an existing model's, if the labels are for one. A `review` shows only the
-    texts that were offered.
+    The labels must suit `model`, if they are for one. A `review` shows only the texts that were
+    offered.
     """
 
     def __init__(
@@ -53,10 +54,12 @@ class Session:
         store: Store,
         texts: Texts,
         classes: Mapping[str, str],
-        multilabel: bool | None = None,
+        model: Model | None = None,
         review: bool = False,
     ) -> None:
-        self.store, self.texts, self.multilabel, self.review = store, texts, multilabel, review
+        self.store, self.texts, self.review = store, texts, review
+        self.multilabel = model.trained.multilabel if model else None
+        self._takes_names = model is None or isinstance(model.classes[0], str)
         self.changed = threading.Event()
         self.queue: list[str] = []
         self._declared = classes
@@ -140,8 +143,10 @@ class Session:
     def label_column(self, decisions: Sequence[Decision]) -> list[Any]:
         """Lists if any text has several labels or none, and else single labels."""
         lists = [one.labels or [] for one in decisions]
-        several = self.multilabel or any(len(labels) != 1 for labels in lists)
-        return lists if several else [labels[0] for labels in lists]
+        return lists if self.gives_lists(decisions) else [labels[0] for labels in lists]
+
+    def gives_lists(self, decisions: Sequence[Decision]) -> bool:
+        return self.multilabel or any(len(one.labels or ()) != 1 for one in decisions)
 
     def table(self) -> dict[str, list[Any]]:
         """The labels, by column. A text has a row for each id that it has in the data."""
@@ -171,6 +176,8 @@ class Session:
         names: list[str] = merge_spellings([list(labels)], list(known))[0][0]
         if self.multilabel is False and len(names) != 1:
             raise InputError("This model gives each text one label. Choose one class, or skip.")
+        if not (self._takes_names or known.keys() >= set(names)):
+            raise InputError("This model's classes are not names, so choose one that it has.")
         return names
 
 

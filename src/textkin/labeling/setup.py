@@ -48,8 +48,7 @@ def open_worker(setup: Setup) -> Iterator[Worker]:
         _ = model.examples  # Retraining needs them, so fail now if they are missing.
     with closing(Store(paths.store)) as store:
         classes = _with_model_classes(_remembered(store, "classes", setup.classes) or {}, model)
-        multilabel = model.trained.multilabel if model else None
-        session = Session(store, setup.texts, classes, multilabel, review)
+        session = Session(store, setup.texts, classes, model, review)
         outputs = Outputs(paths, store, setup.id_column)
         embeddings = Embeddings(_open_encoder(setup, store, review), store, n_jobs)
         job: Job

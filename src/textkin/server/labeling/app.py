@@ -138,6 +138,7 @@ class _Routes:
             "problem": self._worker.problem,
             "review": session.review,
             "one_label": session.multilabel is False,
+            "tags": session.gives_lists(labelled),
             "several": session.multilabel or any(len(one.labels or ()) > 1 for one in labelled),
             "classes": list(session.classes.items()),
             "labelled": len(labelled),

@@ -132,7 +132,8 @@ function matchRank(query, { name, description }) {
 function listOptions() {
   const typed = byId("query").value.trim();
   const chances = new Map(item?.suggestions);
-  const likeliest = item?.suggestions[0]?.[0];
+  const [top, topChance] = item?.suggestions[0] ?? [];
+  const likeliest = status.tags && topChance < 0.5 ? null : top; // Then "no tag" may be likelier.
   const byChance = (a, b) => (b.chance ?? -1) - (a.chance ?? -1);
   options = status.classes.map(([name, description]) => ({ name, description, chance: chances.get(name) }));
   const few = options.length <= DIGITS;
