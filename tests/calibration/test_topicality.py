@@ -1,11 +1,9 @@
 import math
 from collections import Counter
 
-import numpy as np
 import pytest
 
 import textkin
-from textkin.classifiers.task import Batch
 
 
 def test_the_ratio_is_that_of_the_plain_formula(invent):
@@ -13,10 +11,8 @@ def test_the_ratio_is_that_of_the_plain_formula(invent):
     model = textkin.train(texts, labels)
     scorer, overall = model.trained.scorer, Counter(" ".join(texts).split())
     queries = [f"{text}, volcano!" for text in invent(50, seed=1, classes=12)[0]]
-    guesses = np.arange(50, dtype=np.int32) % 12
-    found = scorer.topicality.measure(
-        Batch.of(scorer.vocabulary.count_terms(queries), None), guesses
-    )
+    scores = model.predict(queries)._scores
+    guesses, found = scores.classes[:, 0], scores.topicality
     for query, guess, ratio in zip(queries, guesses, found, strict=True):
         own = (t for t, label in zip(texts, labels, strict=True) if label == model.classes[guess])
         in_class, words = Counter(" ".join(own).split()), set(query[:-1].replace(",", "").split())

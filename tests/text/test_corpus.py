@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textkin.text.corpus import Corpus, term_names
+from textkin.text.counting import count_terms
 from textkin.text.keys import frequent_keys
 from textkin.text.options import TextOptions
 from textkin.text.views import Views
@@ -31,7 +32,7 @@ def test_counts_match_a_counter(texts, others, lengths, minimum):
     totals = sum((ngrams(text, *lengths) for text in texts), Counter())
     for rows, counts in (
         (texts, corpus.counts),
-        (others, corpus.vocabulary.count_terms(others).counts),
+        (others, count_terms(corpus.vocabulary, others).counts),
     ):
         every = [ngrams(text, *lengths).items() for text in rows]
         expected = [{term: n for term, n in row if totals[term] >= minimum} for row in every]
@@ -44,7 +45,7 @@ def test_links_stop_words_and_sentence_ends_are_options():
     corpus = Corpus.read([text], options)
     expected = {"see", "cat", "dogs", "bark", "see cat", "dogs bark"}
     assert set(named(corpus, corpus.counts.terms)[0]) == expected
-    assert corpus.vocabulary.count_terms([text]).counts.terms.lengths.tolist() == [len(expected)]
+    assert count_terms(corpus.vocabulary, [text]).counts.terms.lengths.tolist() == [len(expected)]
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 4])
@@ -58,7 +59,8 @@ def test_frequent_keys_come_commonest_first(n_jobs):
 def test_each_view_has_length_one_and_stresses_its_own_end():
     corpus = Corpus.read(["first " + "middle " * 300 + "last"], TextOptions())
     norms = np.array([1, 2, 2], "f4")
-    views = [alone.mix(corpus.counts, norms, norms[:0]) for alone in Views.each_alone()]
+    mixes = [alone.mixing(corpus.counts, norms, norms[:0]) for alone in Views.each_alone()]
+    views = [step() or view for view, step in mixes]
     for view in views:
         assert (view.to_dense() ** 2 @ norms)[0] == pytest.approx(1)
     frequency, presence, first_words, _, ending = (named(corpus, r)[0] for r in views)

@@ -1,6 +1,7 @@
 import pytest
 
-from textkin.text.quotes import own_words
+from textkin.text.quotes import marking_quotes, own_words
+from textkin.text.tokens import tokenize
 
 OWN = "I was charged twice."
 
@@ -27,6 +28,8 @@ OWN = "I was charged twice."
 )
 def test_quotes_are_left_out(text):
     assert own_words(text) == OWN
+    marks, step = marking_quotes(tokenize([text, f"Note: <b>{OWN}</b>"]), 2)
+    assert (step(), marks.tolist()) == (1, [True, False])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Confidence: a logistic regression from a row's scores and vocabulary coverage to P(correct)."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from textkin.archive import Archive
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.logit import Prior, fit_logistic, weighted_sum
 from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Doubles, Floats, Mask
+from textkin.kernels.arrays import Doubles, Floats, Ints, Mask, taken
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step, run
 from textkin.text.coverage import GRAMS, LENGTH, PHRASES, WORDS
 
 # A row's features: the log odds of its guess, 1, its strength, four measures of vocabulary
@@ -100,7 +102,9 @@ class ConfidenceModel(NamedTuple):
         guessed, probabilities = mode.guess(scores.candidates)
         usable = scores.known.evidence & (fair if fair.sum() >= _FEWEST_ROWS else spare)
         right = scores._replace(guessed=guessed).is_right(truth)[usable]
-        features = _features(scores, probabilities)[usable]
+        features, collect = _collecting(scores, probabilities)
+        collect()
+        features = features[usable]
         centre = features.sum(axis=0, dtype=np.float64) / max(len(features), 1)
         centre[[_ODDS, _ONE]] = 0
         centred = (features - centre).astype(np.float32)
@@ -117,8 +121,9 @@ class ConfidenceModel(NamedTuple):
         lows[[_ODDS, _STRENGTH]], highs[_ODDS] = -100, 100
         model = cls(lows, highs, weights, CoverageGate(low), topic_gate, far)
         if len(features) >= _FEWEST_ROWS:  # One Newton step makes the mean confidence right again.
-            confidence, on_topic = np.empty((2, len(right)), np.float32)
-            _predict(model, features, scores.topicality[usable], right | True, confidence, on_topic)
+            trial = taken(scores.without_logits(), usable)
+            run(model.steps(trial, mode))
+            confidence, on_topic = trial.confidence, trial.on_topic
             slope = (confidence * (1 - confidence / on_topic.clip(1e-9))).sum() + 1
             weights[_ONE] += np.clip((right.sum() - confidence.sum()) / slope, 0, _MOST_MADE_UP)
         return model
@@ -126,27 +131,18 @@ class ConfidenceModel(NamedTuple):
     def without_coverage_gate(self) -> "ConfidenceModel":
         return self._replace(gate=self.gate._replace(low=0.0))
 
-    def apply(self, scores: Scores, mode: LabelMode) -> Scores:
-        """`scores` with each row's guess and confidence filled in, not yet rescaled."""
-        guessed, probabilities = mode.guess(scores.candidates)
-        evidence, candidates = scores.known.evidence, scores.candidates
-        features = _features(scores, probabilities)
-        _predict(self, features, scores.topicality, evidence, scores.confidence, scores.on_topic)
-        if not evidence.all():
-            count = candidates.classes.shape[1]
-            candidates.classes[~evidence] = mode.default_candidates(count)
-            candidates.probabilities[~evidence] = 0
-            guessed[~evidence, 1:] = False
-        return scores._replace(guessed=guessed)
+    def steps(self, scores: Scores, mode: LabelMode) -> list[Step]:
+        """Those that fill in each row's guess and confidence, not yet rescaled."""
+        probabilities, guess = mode.guessing(scores.candidates, scores.guessed)
+        features, collect = _collecting(scores, probabilities)
+        defaults = np.array(mode.default_candidates(scores.candidates.classes.shape[1]), np.int32)
+        return [guess, collect, partial(_predict, self, features, defaults, scores)]
 
-    def rescale(self, scores: Scores) -> Scores:
+    def rescaling(self, scores: Scores) -> list[Step]:
         """Platt scaling. It keeps the rows' order, so a bound on the fresh rows stays exact."""
-        if (self.slope, self.shift) == (1, 0):
-            return scores
-        odds = self.slope * _log_odds(scores.confidence) + self.shift
-        confidence = scores.known.evidence / (1 + np.exp(-odds))
-        np.minimum(confidence, scores.ceiling, out=confidence)
-        return scores._replace(confidence=confidence.astype(np.float32))
+        arrays = scores.known.evidence, scores.ceiling, scores.confidence
+        step = partial(_rescale, self.slope, self.shift, *arrays)
+        return [] if (self.slope, self.shift) == (1, 0) else [step]
 
     def rescaled_to(self, scores: Scores, right: Mask) -> "ConfidenceModel":
         """Fitted to rows whose `scores` have not been rescaled."""
@@ -199,11 +195,10 @@ def _fit_platt(odds: Floats | Doubles, right: Mask) -> tuple[float, float]:
     return slope, shift
 
 
-def _features(scores: Scores, probabilities: Floats) -> Floats:
+def _collecting(scores: Scores, probabilities: Floats) -> tuple[Floats, Step]:
     features = np.empty((len(probabilities), _FEATURES), np.float32)
-    columns = scores.strength, scores.known.measures, scores.nearest
-    _collect(np.ascontiguousarray(probabilities), *columns, features)
-    return features
+    columns = probabilities, scores.strength, scores.known.measures, scores.nearest
+    return features, partial(_collect, *columns, features)
 
 
 @kernel
@@ -220,14 +215,8 @@ def _collect(
 
 
 @kernel
-def _predict(
-    model: ConfidenceModel,
-    features: Floats,
-    topicality: Floats,
-    evidence: Mask,
-    out: Floats,
-    on_topic: Floats,
-) -> None:
+def _predict(model: ConfidenceModel, features: Floats, defaults: Ints, scores: Scores) -> None:
+    topicality, on_topic, out = scores.topicality, scores.on_topic, scores.confidence
     gate, topic_gate = model.gate, model.topic_gate
     for row in range(len(features)):
         odds = 0.0
@@ -241,4 +230,19 @@ def _predict(
         opening = gate.height / (1 + np.exp(-gate.steepness * (known - gate.low + gate.drop)))
         surplus = topic_gate.steepness * (topicality[row] - topic_gate.middle)
         on_topic[row] = min(1, opening) / (1 + np.exp(-surplus))
-        out[row] = min(on_topic[row] / (1 + np.exp(-odds)), _SUREST) if evidence[row] else 0
+        out[row] = min(on_topic[row] / (1 + np.exp(-odds)), _SUREST)
+        if not scores.known.evidence[row]:
+            out[row] = 0
+            for place in range(len(defaults)):
+                scores.candidates.classes[row, place] = defaults[place]
+                scores.candidates.probabilities[row, place] = 0
+            for place in range(1, scores.guessed.shape[1]):
+                scores.guessed[row, place] = False
+
+
+@kernel
+def _rescale(slope: float, shift: float, evidence: Mask, ceiling: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        held = min(max(np.float64(out[row]), 1 - _SUREST), _SUREST)
+        odds = slope * np.log(held / (1 - held)) + shift
+        out[row] = min(evidence[row] / (1 + np.exp(-odds)), ceiling[row])

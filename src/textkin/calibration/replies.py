@@ -27,12 +27,13 @@ class ReplyRule(NamedTuple):
     short: int = 400  # unless they are at most this many characters.
     own_first: bool = False  # For a model of own words: they decide from `doubt`, agree or not.
 
-    def find(self, texts: Sequence[str]) -> tuple[Offsets, list[str]]:
-        """The replies among `texts`, and their own words."""
+    def find(self, texts: Sequence[str], rows: Offsets) -> tuple[Offsets, list[str]]:
+        """Those of some `rows` that are replies, and their own words."""
         replies = {
             row: own
-            for row, own in enumerate(map(own_words, texts))
-            if own and len(own) <= max(self.short, self.longest * (len(texts[row]) - len(own)))
+            for row in rows.tolist()
+            if (own := own_words(texts[row]))
+            and len(own) <= max(self.short, self.longest * (len(texts[row]) - len(own)))
         }
         return np.array(list(replies), np.int64), list(replies.values())
 
@@ -60,6 +61,7 @@ class ReplyRule(NamedTuple):
         for factor in whole.confidence, whole.on_topic:
             factor[rows[doubted]] = np.minimum(factor[rows[doubted]], ceiling)
         own = own._replace(fingerprints=replies.fingerprints, by_own_words=won)
+        own = own if whole.all_logits.size else own.without_logits()
         put(whole, rows[won], taken(own, won))
 
     def save(self, archive: Archive) -> None:

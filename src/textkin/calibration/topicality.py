@@ -5,17 +5,20 @@ no likelier in the class than anywhere else. The background model needs no data,
 frequency falls with its length.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textkin.archive import Archive
+from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.kernels.jit import kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, entries, span
+from textkin.kernels.steps import Step
 from textkin.kernels.transpose import transposed
 from textkin.linear.weights import Shorts
 from textkin.text.tokens import is_punctuation
@@ -71,11 +74,12 @@ class Topicality(NamedTuple):
             corpus.vocabulary.term_count,
         )
 
-    def measure(self, batch: Batch, guesses: Ints) -> Floats:
-        """For each text, the sum of its words' log ratios."""
-        ratios, marks = np.empty(batch.size, np.float32), batch.unknown.punctuation
-        _sum_ratios(self, batch.counts.terms, marks, np.ascontiguousarray(guesses), ratios)
-        return ratios
+    def measuring(self, batch: Batch, scores: Scores) -> Step:
+        """Each text's topicality is the sum of its words' log ratios for its first candidate."""
+        counts, marks = batch.counts.terms, batch.unknown.punctuation
+        return partial(
+            _sum_ratios, self, counts, marks, scores.candidates.classes, scores.topicality
+        )
 
     def save(self, archive: Archive) -> None:
         archive.put(sizes=np.diff(self.starts).astype(np.uint16), classes=self.classes)
@@ -125,9 +129,9 @@ def _sum_ratios(model: Topicality, counts: Sparse, marks: Mask, guesses: Ints, o
                 steps = model.elsewhere[term]
                 while size > 1:  # A binary search.
                     half = size >> 1
-                    place += half * (model.classes[place + half] <= guesses[row])
+                    place += half * (model.classes[place + half] <= guesses[row, 0])
                     size -= half
-                if size and model.classes[place] == guesses[row]:
+                if size and model.classes[place] == guesses[row, 0]:
                     steps = model.in_class[place]
                 total, words = total + steps * model.step, words + 1
         out[row] = total

@@ -11,6 +11,7 @@ from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch
 from textkin.kernels.arrays import Doubles, Floats
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows, multiply
 from textkin.neighbors.index import Index, Neighbors
@@ -39,7 +40,13 @@ class Classifier(Protocol):
     def embeddings(self) -> Index | None:
         """Those of its examples, if it was trained with an encoder."""
 
+    @property
+    def candidate_count(self) -> int: ...
+
     def score(self, batch: Batch, mode: LabelMode) -> Scores: ...
+
+    def steps(self, batch: Batch, mode: LabelMode, scores: Scores) -> list[Step]:
+        """Those that fill blank `scores`, once the earlier steps have filled `batch`."""
 
     def attribute(self, batch: Batch, mode: LabelMode, pair: Pair) -> Attribution:
         """For a batch of one text."""

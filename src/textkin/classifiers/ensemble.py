@@ -2,16 +2,19 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from textkin.archive import Archive
 from textkin.classifiers.base import Attribution, Pair, attribute_linear, lead
 from textkin.classifiers.cascade import Cascade
 from textkin.classifiers.features import Vectorizer
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.members.neighbors import NeighborVote
-from textkin.classifiers.scores import Scores
+from textkin.classifiers.scores import Layout, Scores
 from textkin.classifiers.task import Batch
 from textkin.kernels.arrays import Floats
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step, When, run
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows
 from textkin.neighbors.index import Index, Neighbors
@@ -38,13 +41,24 @@ class Ensemble(NamedTuple):
         return next((vote.index for vote in self._votes if vote.keywords is None), None)
 
     def score(self, batch: Batch, mode: LabelMode) -> Scores:
-        known = self.known.measure(batch.counts.terms, batch.unknown)
-        logits = self.logits(batch)
-        scores = Scores.of(
-            mode.rank(logits, self.candidate_count), logits, known, batch.fingerprints
-        )
-        self.cascade.rescore(scores, batch, mode)
+        _, scores = Layout(
+            batch.size, self.candidate_count, self.class_count, mode.one_vs_rest
+        ).blank()
+        scores.fingerprints[:] = batch.fingerprints
+        run(self.steps(batch, mode, scores))
         return scores
+
+    def steps(self, batch: Batch, mode: LabelMode, scores: Scores) -> list[Step]:
+        def rescore() -> None:
+            self.cascade.rescore(scores, batch.trimmed(self.known.term_count), mode)
+
+        _, any_in_doubt = mode.measuring_margins(scores.candidates, self.cascade.margin)
+        return [
+            *self.known.measuring(batch.counts.terms, batch.unknown, scores.known),
+            *self._first_stage(batch, scores.all_logits),
+            scores.candidates.ranking(scores.all_logits, mode.one_vs_rest, scores.strength),
+            When(any_in_doubt, rescore),
+        ]
 
     def attribute(self, batch: Batch, mode: LabelMode, pair: Pair) -> Attribution:
         candidates = mode.rank(self.logits(batch), self.candidate_count)
@@ -98,7 +112,14 @@ class Ensemble(NamedTuple):
 
     def logits(self, batch: Batch) -> Floats:
         """Rows by classes, from the linear members."""
-        logits = self.table.scores(self.vectorizer.vectors(batch, self.views))
-        if self.embedding_table and batch.embeddings:
-            logits += self.embedding_table.scores(Rows.plain(batch.embeddings))
+        logits = np.empty((batch.size, self.class_count), np.float32)
+        run(self._first_stage(batch, logits))
         return logits
+
+    def _first_stage(self, batch: Batch, logits: Floats) -> list[Step]:
+        vectors, steps = self.vectorizer.vectorizing(batch, self.views)
+        steps += self.table.scoring(vectors, logits)
+        if self.embedding_table and batch.embeddings:
+            of_embeddings = self.embedding_table.scores(Rows.plain(batch.embeddings))
+            steps.append(lambda: np.add(logits, of_embeddings, out=logits))
+        return steps

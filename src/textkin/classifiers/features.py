@@ -16,6 +16,7 @@ from textkin.kernels.arrays import Doubles, Floats, Offsets, offsets_of
 from textkin.kernels.jit import kernel
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.steps import Step, run
 from textkin.kernels.transpose import transposed
 from textkin.linear.layout import laid_out, zeros_for
 from textkin.linear.weights import Rows, Weights
@@ -37,9 +38,15 @@ class Vectorizer(NamedTuple):
     unknown_norm: float
 
     def vectors(self, batch: Batch, views: Views) -> Rows:
-        grams, terms = batch.unknown.grams, len(self.term_norms)
-        unknown = grams.weighted_squares(self.gram_norms) + np.float32(self.unknown_norm)
-        return Rows(views.mix(batch.counts, self.term_norms, unknown), grams, terms, terms, terms)
+        rows, steps = self.vectorizing(batch, views)
+        run(steps)
+        return rows
+
+    def vectorizing(self, batch: Batch, views: Views) -> tuple[Rows, list[Step]]:
+        unknown_norms, weigh = batch.unknown.weighing(self.gram_norms, self.unknown_norm)
+        vectors, mix = views.mixing(batch.counts, self.term_norms, unknown_norms)
+        terms = len(self.term_norms)
+        return Rows(vectors, batch.unknown.grams, terms, terms, terms), [weigh, mix]
 
     def save(self, archive: Archive) -> None:
         archive.put(terms=self.term_norms, grams=self.gram_norms, unknown=self.unknown_norm)

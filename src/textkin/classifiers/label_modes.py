@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any, ClassVar
 
@@ -13,13 +14,16 @@ from textkin.classifiers import metrics
 from textkin.classifiers.logit import Prior, fit_logistic, fit_softmax
 from textkin.classifiers.scores import Candidates, Scores, is_label, pick
 from textkin.kernels.arrays import Floats, Ints, Mask, Offsets
+from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step, run
 
 Label = Any  # A string, number or truth value. With several labels a row, a list of them.
 
 NO_TAG: Label = ()
 """Stands for the label `[]`. A model that is taught it learns it as one more class, the last."""
 
+_NO_THRESHOLDS = np.zeros(0, np.float32)
 _RARE_LABEL = 30  # Rows at which a label is halfway between rare and common.
 
 
@@ -46,9 +50,9 @@ class LabelMode(ABC):
             return np.arange(class_count, dtype=np.int32)
         return np.array([0] * (class_count - 1) + [self.has_no_tag], np.int32)
 
-    def put_guess_first(self, candidates: Candidates, class_count: int) -> None:
-        """Changes ranked `candidates`, where the decision rule prefers one to the likeliest."""
-        return
+    def putting_guess_first(self, candidates: Candidates, class_count: int) -> list[Step]:
+        """Reorder ranked `candidates`, where the decision rule prefers one to the likeliest."""
+        return []
 
     def default_candidates(self, count: int) -> Sequence[int]:
         """For a text with no evidence: the commonest classes."""
@@ -66,9 +70,18 @@ class LabelMode(ABC):
     def baseline(self, logits: Floats) -> Floats | int:
         """What `rank` takes off each row of logits, since it changes no probability."""
 
-    @abstractmethod
     def margins(self, candidates: Candidates) -> Floats:
         """From 0, where a row could go either way, to 1."""
+        margins, step = self.measuring_margins(candidates, 0.0)
+        step()
+        return margins
+
+    def measuring_margins(self, candidates: Candidates, least: float) -> tuple[Floats, Step]:
+        """The step returns how many margins are below `least`."""
+        margins = np.empty(len(candidates.classes), np.float32)
+        return margins, partial(
+            _margins, candidates.probabilities, self.one_vs_rest, np.float32(least), margins
+        )
 
     def allows(self, targets: Sparse) -> bool:
         return self.one_vs_rest or bool((targets.lengths == 1).all())
@@ -77,13 +90,25 @@ class LabelMode(ABC):
         """With its decision rule fitted to held-out rows."""
         return self
 
-    @abstractmethod
     def guess(self, candidates: Candidates) -> tuple[Mask, Floats]:
         """Which candidates are guessed, and the probability that exactly those are right."""
+        rows, count = candidates.classes.shape
+        guessed = np.empty((rows, count if self.one_vs_rest else 1), np.bool_)
+        probabilities, step = self.guessing(candidates, guessed)
+        step()
+        return guessed, probabilities
 
     @abstractmethod
+    def guessing(self, candidates: Candidates, guessed: Mask) -> tuple[Floats, Step]: ...
+
     def label_confidence(self, scores: Scores) -> Floats:
         """Shaped like `scores.guessed`: what the promise sets its thresholds on."""
+        confidence, steps = self.measuring_label_confidence(scores)
+        run(steps)
+        return confidence
+
+    @abstractmethod
+    def measuring_label_confidence(self, scores: Scores) -> tuple[Floats, list[Step]]: ...
 
     @abstractmethod
     def as_label(self, labels: Sequence[Label]) -> Label:
@@ -126,14 +151,14 @@ class OneLabel(LabelMode):
     def baseline(self, logits: Floats) -> Floats:
         return np.asarray(logits.mean(axis=1, keepdims=True))
 
-    def margins(self, candidates: Candidates) -> Floats:
-        return candidates.probabilities[:, 0] - candidates.probabilities[:, 1]
+    def guessing(self, candidates: Candidates, guessed: Mask) -> tuple[Floats, Step]:
+        probabilities = np.empty(len(guessed), np.float32)
+        return probabilities, partial(
+            _guess, candidates, _NO_THRESHOLDS, -1, guessed, probabilities
+        )
 
-    def guess(self, candidates: Candidates) -> tuple[Mask, Floats]:
-        return np.ones((len(candidates.classes), 1), np.bool_), candidates.probabilities[:, 0]
-
-    def label_confidence(self, scores: Scores) -> Floats:
-        return scores.confidence[:, None]
+    def measuring_label_confidence(self, scores: Scores) -> tuple[Floats, list[Step]]:
+        return scores.confidence.reshape(-1, 1), []
 
     def as_label(self, labels: Sequence[Label]) -> Label:
         return labels[0]
@@ -173,9 +198,6 @@ class SeveralLabels(LabelMode):
     def baseline(self, logits: Floats) -> int:
         return 0
 
-    def margins(self, candidates: Candidates) -> Floats:
-        return np.asarray(np.abs(2 * candidates.probabilities - 1).min(axis=1))
-
     def tuned(self, candidates: Candidates, truth: Sparse, class_sizes: Offsets) -> LabelMode:
         """F1 is highest at a threshold of half its own value (Lipton et al. 2014).
 
@@ -195,32 +217,26 @@ class SeveralLabels(LabelMode):
         modes = [replace(self, thresholds=rare + (usual - rare) * common) for rare, usual in ends]
         return max(modes, key=merit) if true.any() else modes[0]
 
-    def guess(self, candidates: Candidates) -> tuple[Mask, Floats]:
+    def guessing(self, candidates: Candidates, guessed: Mask) -> tuple[Floats, Step]:
         assert self.thresholds is not None
-        classes, _, probabilities = candidates
-        guessed = probabilities >= self.thresholds[classes]
-        if self.has_no_tag:
-            is_no_tag = classes == len(self.thresholds) - 1
-            guessed &= ~(is_no_tag | is_no_tag[:, :1])
-        guessed[:, 0] = True
-        return guessed, np.where(guessed, probabilities, 1 - probabilities).prod(axis=1)
+        no_tag = len(self.thresholds) - 1 if self.has_no_tag else -1
+        probabilities = np.empty(len(guessed), np.float32)
+        return probabilities, partial(
+            _guess, candidates, self.thresholds, no_tag, guessed, probabilities
+        )
 
-    def put_guess_first(self, candidates: Candidates, class_count: int) -> None:
-        if not self.has_no_tag:
-            return
-        classes, _, probabilities = candidates
-        is_likely = np.maximum(probabilities * self.over_no_tag, 0.5) > probabilities[:, :1]
-        promoted = (classes == class_count - 1) & is_likely
-        order = np.argsort(~promoted, axis=1, kind="stable")
-        for field in candidates:
-            field[:] = pick(field, order)
+    def measuring_label_confidence(self, scores: Scores) -> tuple[Floats, list[Step]]:
+        confidence = np.empty(scores.guessed.shape, np.float32)
+        factors = scores.candidates.probabilities, scores.on_topic[:, None]
+        return confidence, [partial(np.multiply, *factors, confidence)]
+
+    def putting_guess_first(self, candidates: Candidates, class_count: int) -> list[Step]:
+        step = partial(_put_no_tag_first, candidates, class_count - 1, self.over_no_tag)
+        return [step] if self.has_no_tag else []
 
     def default_candidates(self, count: int) -> Sequence[int]:
         assert self.thresholds is not None
         return [len(self.thresholds) - 1, *range(count - 1)] if self.has_no_tag else range(count)
-
-    def label_confidence(self, scores: Scores) -> Floats:
-        return scores.candidates.probabilities * scores.on_topic[:, None]
 
     def as_label(self, labels: Sequence[Label]) -> Label:
         return list(labels)
@@ -240,3 +256,44 @@ class SeveralLabels(LabelMode):
     def save(self, archive: Archive) -> None:
         archive.put(several=True, no_tag=self.has_no_tag, thresholds=self.thresholds)
         archive.put(over_no_tag=self.over_no_tag)
+
+
+@kernel
+def _margins(probabilities: Floats, one_vs_rest: bool, least: np.float32, out: Floats) -> int:
+    below = 0
+    for row in range(len(out)):
+        out[row] = 1 if one_vs_rest else probabilities[row, 0] - probabilities[row, 1]
+        for place in range(probabilities.shape[1] if one_vs_rest else 0):
+            out[row] = min(out[row], abs(np.float32(2) * probabilities[row, place] - np.float32(1)))
+        below += out[row] < least
+    return below
+
+
+@kernel
+def _guess(
+    candidates: Candidates, thresholds: Floats, no_tag: int, guessed: Mask, out: Floats
+) -> None:
+    classes, _, probabilities = candidates
+    for row in range(len(out)):
+        guessed[row, 0], out[row] = True, probabilities[row, 0]
+        for place in range(1, guessed.shape[1]):
+            label, probability = classes[row, place], probabilities[row, place]
+            may_join = label != no_tag and classes[row, 0] != no_tag
+            guessed[row, place] = may_join and probability >= thresholds[label]
+            out[row] *= probability if guessed[row, place] else np.float32(1) - probability
+
+
+@kernel
+def _put_no_tag_first(candidates: Candidates, no_tag: int, over_no_tag: float) -> None:
+    classes, logits, probabilities = candidates
+    for row in range(len(classes)):
+        first = probabilities[row, 0]
+        for place in range(classes.shape[1] - 1, 0, -1):
+            if (
+                classes[row, place] == no_tag
+                and max(probabilities[row, place] * over_no_tag, 0.5) > first
+            ):
+                before = place - 1
+                classes[row, place], classes[row, before] = classes[row, before], no_tag
+                for field in logits, probabilities:
+                    field[row, place], field[row, before] = field[row, before], field[row, place]

@@ -1,12 +1,14 @@
 """What a model makes of some texts, in class numbers. `Predictions` is the same in labels."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textkin.kernels.arrays import Floats, Hashes, Ints, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.steps import Step
 from textkin.text.coverage import VocabularyCoverage
 
 CANDIDATES = 8
@@ -27,8 +29,12 @@ class Candidates(NamedTuple):
         """
         shape = (len(logits), min(count, logits.shape[1]))
         best = cls(np.empty(shape, np.int32), np.empty(shape, "f4"), np.empty(shape, "f4"))
-        _rank_classes(np.ascontiguousarray(logits), sigmoid, best)
+        best.ranking(np.ascontiguousarray(logits), sigmoid, np.empty(len(logits), np.float32))()
         return best
+
+    def ranking(self, logits: Floats, sigmoid: bool, strength: Floats) -> Step:
+        """A step that fills these as `best_of` would, and `strength` with the highest logit."""
+        return partial(_rank_classes, logits, sigmoid, self, strength)
 
 
 class Scores(NamedTuple):
@@ -52,25 +58,23 @@ class Scores(NamedTuple):
 
     @classmethod
     def of(
-        cls, best: Candidates, all_logits: Floats, known: VocabularyCoverage, fingerprints: Hashes
+        cls,
+        best: Candidates,
+        all_logits: Floats,
+        known: VocabularyCoverage,
+        fingerprints: Hashes,
+        several: bool,
     ) -> "Scores":
         """Of rows that are all decided, with no neighbour looked for and no confidence yet."""
-        count = len(fingerprints)
-        return cls(
-            best,
-            all_logits,
-            strength=best.logits[:, 0].copy(),
-            decided=np.ones(count, np.bool_),
-            nearest=np.full(count, -1, np.float32),
-            known=known,
-            fingerprints=fingerprints,
-            topicality=np.zeros(count, np.float32),
-            guessed=np.empty((count, 0), np.bool_),
-            confidence=np.zeros(count, np.float32),
-            on_topic=np.zeros(count, np.float32),
-            ceiling=np.ones(count, np.float32),
-            by_own_words=np.zeros(count, np.bool_),
+        rows, count = best.classes.shape
+        _, scores = Layout(rows, count, count, several).blank()
+        scores.strength[:] = best.logits[:, 0]
+        return scores._replace(
+            candidates=best, all_logits=all_logits, known=known, fingerprints=fingerprints
         )
+
+    def without_logits(self) -> "Scores":
+        return self._replace(all_logits=np.empty((len(self.fingerprints), 0), np.float32))
 
     @property
     def classes(self) -> Ints:
@@ -86,6 +90,48 @@ class Scores(NamedTuple):
         hits = (is_label(truth, self.classes) & self.guessed).sum(axis=1)
         right: Mask = (hits == self.guessed.sum(axis=1)) & (hits == truth.lengths)
         return right
+
+
+class Layout(NamedTuple):
+    """Scores in one block of memory, so that they can be reset or copied in one go."""
+
+    rows: int
+    candidates: int  # Or fewer, if there are fewer classes.
+    classes: int
+    several: bool  # Whether several of a row's candidates may be guessed.
+
+    def blank(self) -> tuple[bytearray, Scores]:
+        memory = bytearray(self.rows * (64 + 13 * self.candidates))
+        scores = self.over(memory)
+        scores.decided[:], scores.nearest[:], scores.ceiling[:] = True, -1, 1
+        return memory, scores._replace(all_logits=np.empty((self.rows, self.classes), np.float32))
+
+    def over(self, memory: bytearray) -> Scores:
+        count, used = min(self.candidates, self.classes), 0
+
+        def field(dtype: str, *columns: int) -> Any:
+            nonlocal used
+            array = np.ndarray((self.rows, *columns), dtype, memory, used)
+            used += array.nbytes
+            return array
+
+        # The widest types come first, so that each is aligned.
+        fingerprints, measures = field("u8"), field("f4", 4)
+        return Scores(
+            fingerprints=fingerprints,
+            candidates=Candidates(field("i4", count), field("f4", count), field("f4", count)),
+            all_logits=field("f4", 0),
+            strength=field("f4"),
+            nearest=field("f4"),
+            topicality=field("f4"),
+            confidence=field("f4"),
+            on_topic=field("f4"),
+            ceiling=field("f4"),
+            known=VocabularyCoverage(measures, field("?")),
+            decided=field("?"),
+            by_own_words=field("?"),
+            guessed=field("?", count if self.several else 1),
+        )
 
 
 def pick(by_class: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -109,7 +155,7 @@ def _mark_labels(targets: Sparse, classes: Ints, right: Mask) -> None:
 
 
 @kernel
-def _rank_classes(scores: Floats, sigmoid: bool, out: Candidates) -> None:
+def _rank_classes(scores: Floats, sigmoid: bool, out: Candidates, strength: Floats) -> None:
     classes, logits, probabilities = out
     size = classes.shape[1]
     for row in range(len(scores)):
@@ -135,3 +181,4 @@ def _rank_classes(scores: Floats, sigmoid: bool, out: Candidates) -> None:
             else:
                 probabilities[row, place] /= odds
                 logits[row, place] -= mean
+        strength[row] = logits[row, 0]

@@ -13,8 +13,9 @@ from textkin.classifiers.logit import Prior
 from textkin.classifiers.scores import CANDIDATES, Scores, is_label
 from textkin.classifiers.settings import Method, Settings, parse_method
 from textkin.classifiers.task import Batch, Task
-from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated
+from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, put
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step
 from textkin.kernels.threads import run_tasks
 from textkin.linear.layout import folded, pruned
 from textkin.linear.methods import Linear, LinearMethod
@@ -62,10 +63,19 @@ class SingleMethod(NamedTuple):
             raw[rows, decisions.winners] = raw.max(axis=1, initial=0) + 1e-4
         logits = raw * np.float32(self.logit_scale)
         known = self.known.measure(batch.counts.terms, batch.unknown)
-        scores = Scores.of(mode.rank(logits, CANDIDATES), logits, known, batch.fingerprints)
+        scores = Scores.of(mode.rank(logits, CANDIDATES), logits, known, batch.fingerprints, False)
         if self.linear is None:
             scores.nearest[decisions.used == 0] = 0
         return scores._replace(strength=strength, decided=decisions.decided)
+
+    @property
+    def candidate_count(self) -> int:
+        return CANDIDATES
+
+    def steps(self, batch: Batch, mode: LabelMode, scores: Scores) -> list[Step]:
+        return [
+            lambda: put(scores, slice(None), self.score(batch.trimmed(self.known.term_count), mode))
+        ]
 
     def attribute(self, batch: Batch, mode: LabelMode, pair: Pair) -> Attribution:
         """A class's share of a vote goes to the terms that made its neighbours similar."""

@@ -99,7 +99,9 @@ def _stacked_scores(
     candidates = task.mode.rerank(scores.classes, logits)
     candidates.logits[:] = -np.sort(-logits)  # Already centred, and over all the classes.
     no_logits = np.empty((len(rows), 0 if len(rows) else task.targets.width), np.float32)
-    return Scores.of(candidates, no_logits, scores.known, task.corpus.fingerprints[rows])
+    return Scores.of(
+        candidates, no_logits, scores.known, task.corpus.fingerprints[rows], task.mode.one_vs_rest
+    )
 
 
 def _linear_members(task: Task) -> list[LinearMember]:

@@ -9,8 +9,8 @@ from textkin.classifiers.settings import Settings
 from textkin.kernels.arrays import Columns, Floats, Hashes, Mask, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.text.corpus import Corpus
+from textkin.text.counting import NO_UNKNOWN_WORDS, CountedTexts, UnknownWords
 from textkin.text.counts import Counts
-from textkin.text.vocabulary import NO_UNKNOWN_WORDS, CountedTexts, UnknownWords
 
 
 class Batch(NamedTuple):
@@ -32,6 +32,11 @@ class Batch(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.fingerprints)
+
+    def trimmed(self, term_count: int) -> "Batch":
+        """Without the spare room that a batch has while steps fill it."""
+        counts = self.counts.trimmed(term_count + int(self.unknown.size[0]))
+        return self._replace(counts=counts, unknown=self.unknown.trimmed())
 
     def take(self, rows: Offsets) -> "Batch":
         embeddings = self.embeddings and self.embeddings.take(rows)

@@ -18,6 +18,7 @@ from textkin.kernels.arrays import Ints, Offsets
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_ranges, run_tasks
 from textkin.text.corpus import Corpus, Spellings, term_names
+from textkin.text.counting import count_terms
 from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
 from textkin.text.tfidf import inverse_frequencies, weigh
 from textkin.text.vocabulary import Vocabulary, chunks_of
@@ -117,9 +118,11 @@ class NgramVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=Non
     def transform(self, X: Any) -> csr_matrix:
         """Rows of 32-bit floats. Terms that `fit` did not keep are ignored."""
         check_is_fitted(self)
-        count, chunks = self._terms.vocabulary.count_terms, chunks_of(as_texts(X), self.n_jobs)
+        vocabulary, chunks = self._terms.vocabulary, chunks_of(as_texts(X), self.n_jobs)
         parts = run_tasks(
-            lambda chunk: self._weighted(count(chunk).counts.terms), chunks, self.n_jobs
+            lambda chunk: self._weighted(count_terms(vocabulary, chunk).counts.terms),
+            chunks,
+            self.n_jobs,
         )
         return _to_csr(parts)
 

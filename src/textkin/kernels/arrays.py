@@ -43,7 +43,7 @@ def taken(record: Record, rows: Offsets | Mask) -> Record:
     return type(record)(*(taken(field, rows) for field in record))  # type: ignore
 
 
-def put(record: Any, rows: Offsets | Mask, values: Any) -> None:
+def put(record: Any, rows: Offsets | Mask | slice, values: Any) -> None:
     """The reverse of `taken`: write `values` over some rows of `record`."""
     if isinstance(record, np.ndarray):
         record[rows] = values

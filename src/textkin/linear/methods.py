@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
@@ -10,17 +11,20 @@ import numpy as np
 from textkin.archive import Archive
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats
+from textkin.kernels.jit import kernel
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse
+from textkin.kernels.steps import Step, run
 from textkin.kernels.threads import run_ranges
 from textkin.kernels.transpose import transposed
 from textkin.linear.bayes import multinomial
 from textkin.linear.layout import laid_out, zeros_for
 from textkin.linear.svm import Problem, Samples, fit_svm
-from textkin.linear.weights import Rows, Weights, multiply, padded
+from textkin.linear.weights import Rows, Weights, multiplying, padded
 from textkin.neighbors.votes import Decisions
 
 _FULL_WEIGHTS = 50_000_000  # Past this many, rare terms get weights only for their own classes.
+_ONE_BLOCK = np.ones(1, np.float32)
 _BOTH_SIDES = np.array([-1, 1], np.float32)
 
 
@@ -31,14 +35,17 @@ class Linear(NamedTuple):
     blocks: Floats | None = None  # Factors for several tables that lie side by side. Never saved.
 
     def scores(self, rows: Rows) -> Floats:
-        scores = multiply(rows, self.weights)
-        if self.blocks is not None:
-            by_block = scores.reshape(len(scores), len(self.blocks), len(self.bias))
-            scores = np.einsum("rbc,b->rc", by_block, self.blocks)
-        scores += self.bias
+        scores = np.empty((rows.terms.height, len(self.bias)), np.float32)
+        run(self.scoring(rows, scores))
         if self.per_unit is not None:
             scores += np.outer(rows.terms.row_sums(), self.per_unit)
         return scores
+
+    def scoring(self, rows: Rows, out: Floats) -> list[Step]:
+        """All but `per_unit`."""
+        products, multiply = multiplying(rows, self.weights)
+        factors = _ONE_BLOCK if self.blocks is None else self.blocks
+        return [multiply, partial(_add_up, products, factors, self.bias, out)]
 
     def save(self, archive: Archive) -> None:
         begins, sizes, classes, values, _ = self.weights
@@ -154,3 +161,14 @@ def _classes_of(targets: Sparse, first: int, last: int) -> Sparse:
 def _check_positive(name: str, value: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < np.inf:
         raise InputError(f"{name} must be a number above 0, not {value!r}.")
+
+
+@kernel
+def _add_up(products: Floats, factors: Floats, bias: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        for label in range(len(bias)):
+            out[row, label] = bias[label]
+        for block in range(len(factors)):
+            factor, first = factors[block], block * len(bias)
+            for label in range(len(bias)):
+                out[row, label] += factor * products[row, np.uint64(first + label)]

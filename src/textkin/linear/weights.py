@@ -1,14 +1,16 @@
 """Features by classes, and the product of rows with them: the inner loop of training and use."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.kernels.arrays import Columns, Floats, Mask, Offsets, offsets_of
+from textkin.kernels.arrays import Columns, Floats, Mask, offsets_of
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
+from textkin.kernels.steps import Step
 
 Shorts = NDArray[np.uint16]
 
@@ -108,10 +110,19 @@ def padded(width: int) -> int:
 
 def multiply(rows: Rows, weights: Weights) -> Floats:
     """Rows by classes."""
+    scores, step = multiplying(rows, weights)
+    step()
+    return scores
+
+
+def multiplying(rows: Rows, weights: Weights) -> tuple[Floats, Step]:
     height, width = rows.terms.height, weights.width
     scores = np.empty(height * width + LANES, np.float32)
-    _multiply(rows, weights, Listing.with_room(_most_features(rows)), scores)
-    return scores[:-LANES].reshape(height, width)
+    # Room for any row. Only its two ends are ever touched, so its size costs nothing.
+    listing = Listing.with_room(len(rows.terms.values) + len(rows.parts.values))
+    return scores[:-LANES].reshape(height, width), partial(
+        _multiply, rows, weights, listing, scores
+    )
 
 
 @inlined
@@ -192,15 +203,3 @@ def _scale_rows(weights: Weights, scales: Floats) -> None:
         size = weights.width if begin >= len(weights.classes) else weights.sizes[feature]
         for place in span(begin, begin + size):
             weights.values[place] *= scales[feature]
-
-
-@kernel
-def _most_features(rows: Rows) -> int:
-    terms: Offsets = rows.terms.starts
-    parts: Offsets = rows.parts.starts
-    most_terms = most_parts = 0
-    for row in range(len(terms) - 1):
-        most_terms = max(most_terms, terms[row + 1] - terms[row])
-    for row in range(len(parts) - 1):
-        most_parts = max(most_parts, parts[row + 1] - parts[row])
-    return most_terms + min(most_terms * most_parts, parts[len(parts) - 1])

@@ -13,8 +13,8 @@ from textkin.encoder.link import EncoderLink
 from textkin.kernels.sparse import Sparse
 from textkin.model.predictions import EMPTY, NOTHING_KNOWN, Predictions
 from textkin.model.trained import Trained
+from textkin.text.counting import CountedTexts, count_terms
 from textkin.text.quotes import own_words
-from textkin.text.vocabulary import CountedTexts
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def explain(
     own = own_words(text) if result._scores.by_own_words[0] else None
     classifier = trained.scorer.classifier
     names: list[Label] = [*trained.classes, []]
-    counted = trained.scorer.vocabulary.count_terms([own or text])
+    counted = count_terms(trained.scorer.vocabulary, [own or text])
     batch = Batch.of(counted, link.embed([own or text], n_jobs=1))
 
     def weigh(pair: Pair) -> LabelEvidence:

@@ -13,7 +13,8 @@ from textkin.classifiers.folds import Plan
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Task
 from textkin.encoder.link import EncoderLink
-from textkin.kernels.arrays import Mask, Offsets, concatenated
+from textkin.kernels.arrays import Mask, Offsets, concatenated, taken
+from textkin.kernels.steps import run
 from textkin.kernels.threads import run_tasks
 from textkin.model.scorer import Scorer
 
@@ -49,7 +50,7 @@ def fit_scorer(
 ) -> HeldOut:
     scores, truth = fitted.held_out, task.targets.take(plan.held_out)
     places = plan.places()
-    task.mode.put_guess_first(scores.candidates, task.targets.width)
+    run(task.mode.putting_guess_first(scores.candidates, task.targets.width))
 
     def fit_topicality(number: int) -> Topicality | None:
         if task.embeddings:  # To an encoder, new words are not strange.
@@ -58,9 +59,9 @@ def fit_scorer(
             return Topicality.fit(*plan.whole.taught(task))
         fold, own = plan.folds[number], places[number]
         model = Topicality.fit(*fold.taught(task))
-        scores.topicality[own] = model.measure(
-            task.batch(fold.held_out), scores.candidates.classes[own, 0]
-        )
+        part = taken(scores.without_logits(), own)
+        model.measuring(task.batch(fold.held_out), part)()
+        scores.topicality[own] = part.topicality
         return model
 
     *of_folds, topicality = run_tasks(fit_topicality, range(len(plan.folds) + 1), n_jobs)
@@ -69,12 +70,13 @@ def fit_scorer(
     if topicality is None:
         confidence = confidence.without_coverage_gate()
     scorer = Scorer(task.corpus.vocabulary, mode, fitted.final, topicality, confidence, rule)
-    scores = confidence.apply(scores, mode)
+    run(confidence.steps(scores, mode))
 
     def score_own_words(number: int) -> tuple[Offsets, Scores] | None:
         of_fold = scorer._replace(classifier=fitted.of_folds[number], topicality=of_folds[number])
-        held_out = [texts[row] for row in plan.folds[number].held_out.tolist()]
-        found = of_fold.score_own_words(held_out, link, n_jobs, scores.all_logits.size > 0)
+        held_out = plan.folds[number].held_out
+        own_texts, rows = [texts[row] for row in held_out.tolist()], task.corpus.may_quote[held_out]
+        found = of_fold.score_own_words(own_texts, np.flatnonzero(rows), link, n_jobs)
         return (places[number][found[0]], found[1]) if found else None
 
     found = [one for one in run_tasks(score_own_words, range(len(plan.folds)), n_jobs) if one]

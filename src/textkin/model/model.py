@@ -66,7 +66,9 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         """What a loaded model has read of its texts stays out of its pickle."""
         cached = ("examples", "_texts_by_id")
-        return {name: value for name, value in vars(self).items() if name not in cached}
+        return {name: value for name, value in vars(self).items() if name not in cached} | {
+            "_known_options": {}
+        }
 
     def __repr__(self) -> str:
         method, rows = self.trained.settings.method, self.trained.examples.size
@@ -105,13 +107,12 @@ class Model:
         options = self._options(precision, per_class, shortlist, top)
         for shortfall in options.shortfalls:
             warnings.warn(shortfall, stacklevel=2)
-        scorer, texts = self.trained.scorer, as_texts(texts)
-        return options.apply(scorer.score(texts, self._encoder, n_jobs, options.need_all_logits))
+        return options.predict(as_texts(texts), self._encoder, n_jobs)
 
     def probabilities(self, texts: Any, n_jobs: int | None = None) -> Doubles:
         """Rows by `classes`. With one label a text, each row adds up to 1."""
         scores = self.trained.scorer.score(as_texts(texts), self._encoder, n_jobs, all_logits=True)
-        return probabilities_of(decide(self.trained, scores)).astype(np.float64)
+        return probabilities_of(self.trained, decide(self.trained, scores)).astype(np.float64)
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:
         """What can be answered so that, with 95% confidence, `precision` of it is right."""
@@ -318,7 +319,7 @@ class Model:
         top: int | None = None,
     ) -> Options:
         asked = precision, per_class, shortlist, top
-        key = (*asked, *map(type, asked))
+        key = (asked, type(top))  # Else True would pass for 1.
         try:
             return self._known_options[key]
         except (KeyError, TypeError):

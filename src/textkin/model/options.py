@@ -1,22 +1,27 @@
 """The options of one prediction, checked and turned into thresholds."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
-from typing import NamedTuple
 
 from textkin.calibration.promise import Promise, check_share
 from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.scores import Scores
+from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
+from textkin.model.one_text import OneText
 from textkin.model.predictions import Predictions, decide, with_alternatives
 from textkin.model.trained import Trained
 
 
-class Options(NamedTuple):
+@dataclass(frozen=True)
+class Options:
     trained: Trained
     promise: Promise | None
     shortlists: ShortlistRule | None
     top: int
     shortfalls: tuple[str, ...]  # What was asked for, and the calibration rows cannot support.
+    _idle: list[OneText] = field(default_factory=list)  # As many as threads have asked at once.
 
     @classmethod
     def of(
@@ -45,10 +50,27 @@ class Options(NamedTuple):
     def need_all_logits(self) -> bool:
         return bool(self.top or self.shortlists)
 
+    def predict(self, texts: list[str], link: EncoderLink, n_jobs: int | None) -> Predictions:
+        has_valid_jobs = n_jobs is None or (type(n_jobs) is int and n_jobs != 0)
+        if len(texts) == 1 and has_valid_jobs and self._reuses_steps:
+            try:
+                one_text = self._idle.pop()
+            except IndexError:
+                one_text = OneText(self.trained, self.promise)
+            result = one_text.predict(texts[0])
+            self._idle.append(one_text)
+            if result is not None:
+                return result
+        return self.apply(self.trained.scorer.score(texts, link, n_jobs, self.need_all_logits))
+
+    @cached_property
+    def _reuses_steps(self) -> bool:
+        return OneText.suits(self.trained) and not self.need_all_logits
+
     def apply(self, scores: Scores, pins: bool = True) -> Predictions:
         result = decide(self.trained, scores, self.promise, pins)
         if self.need_all_logits:
-            return with_alternatives(result, self.top, self.shortlists)
+            return with_alternatives(self.trained, result, self.top, self.shortlists)
         return result
 
 

@@ -10,6 +10,7 @@ from textkin.classifiers.settings import Settings
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.arrays import taken
+from textkin.kernels.steps import run
 from textkin.model.examples import CALIBRATION, CONFIRMED, Examples, as_targets
 from textkin.model.ledger import Ledger
 from textkin.model.source import Source
@@ -35,7 +36,9 @@ def recalibrate(
     unknown = fresh.unknown_labels(trained.classes)
     truth = as_targets(fresh.labels, [*trained.all_classes, *unknown])
     confidence = unscaled.rescaled_to(scores, scores.is_right(truth))
-    rescaled, every_row = confidence.rescale(scores), np.ones(len(rows), np.bool_)
+    rescaled = scores._replace(confidence=scores.confidence.copy())
+    run(confidence.rescaling(rescaled))
+    every_row = np.ones(len(rows), np.bool_)
     renewed = trained._replace(
         scorer=scorer._replace(confidence=confidence),
         calibration=Calibration.of_fresh(scores, rescaled, mode, truth),

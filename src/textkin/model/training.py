@@ -31,9 +31,9 @@ from textkin.model.hints import Hints
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
+from textkin.text.counting import NO_UNKNOWN_WORDS
 from textkin.text.coverage import KnownTerms
 from textkin.text.quotes import own_words
-from textkin.text.vocabulary import NO_UNKNOWN_WORDS
 
 _REFERENCE_ROWS = 2_000
 _SHORTEST_OWN_WORDS = 20  # Characters. Fewer, such as "See below", teach less than their quote.

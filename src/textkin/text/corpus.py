@@ -16,6 +16,7 @@ from textkin.text.grams import grams_of, known_grams
 from textkin.text.keys import KeyTable, frequent_keys
 from textkin.text.letters import unfold
 from textkin.text.options import TextOptions
+from textkin.text.quotes import marking_quotes
 from textkin.text.tokens import Tokens, tokenize
 from textkin.text.vocabulary import Vocabulary, chunks_of, phrase_keys
 
@@ -38,6 +39,7 @@ class Corpus:
     word_grams: Sparse  # Words by character grams.
     spellings: Spellings
     fingerprints: Hashes
+    may_quote: Mask
 
     @classmethod
     def read(
@@ -71,10 +73,11 @@ class Corpus:
         gram_table, word_grams = found
         vocabulary = Vocabulary(options, (words, *phrases), gram_table)
         fingerprints = np.concatenate([chunk.fingerprints for chunk in chunks])
+        may_quote = np.concatenate([chunk.may_quote for chunk in chunks])
         counts = Counts.stack(
             run_tasks(lambda chunk: chunk.count(vocabulary), chunks, n_jobs), n_jobs
         )
-        return cls(vocabulary, counts, word_grams, spellings, fingerprints)
+        return cls(vocabulary, counts, word_grams, spellings, fingerprints, may_quote)
 
     @cached_property
     def word_counts(self) -> Sparse:
@@ -125,6 +128,8 @@ class _Chunk:
     def __init__(self, texts: Sequence[str], options: TextOptions) -> None:
         every_token = tokenize(texts)
         self.fingerprints = every_token.fingerprints()
+        self.may_quote, mark = marking_quotes(every_token, options.tokenizer)
+        mark()
         tokens = options.narrow(texts, every_token)
         # Copies of the right size: the tokeniser's arrays have room for a token at every byte.
         self.tokens = Tokens(

@@ -1,5 +1,6 @@
 """Vocabulary coverage: how much of a text a model has seen before."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from textkin.archive import Archive
 from textkin.kernels.arrays import Floats, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.steps import Step, run
+from textkin.text.counting import UnknownWords
 from textkin.text.tokens import is_punctuation
-from textkin.text.vocabulary import UnknownWords, Vocabulary
+from textkin.text.vocabulary import Vocabulary
 
 _PUNCTUATION, _KNOWN = -1.0, 2.0
 
@@ -41,10 +44,20 @@ class KnownTerms(NamedTuple):
         words[is_punctuation(vocabulary.levels[0].keys)] = _PUNCTUATION
         return cls(words, terms[vocabulary.word_count :], grams)
 
+    @property
+    def term_count(self) -> int:
+        return len(self.words) + len(self.phrases)
+
     def measure(self, counts: Sparse, unknown: UnknownWords) -> VocabularyCoverage:
         out = VocabularyCoverage(np.empty((counts.height, 4), "f4"), np.empty(counts.height, "?"))
-        _measure(self, counts, unknown.grams.weighted_squares(self.grams), unknown.punctuation, out)
+        run(self.measuring(counts, unknown, out))
         return out
+
+    def measuring(
+        self, counts: Sparse, unknown: UnknownWords, out: VocabularyCoverage
+    ) -> list[Step]:
+        shares, weigh = unknown.weighing(self.grams, 0)
+        return [weigh, partial(_measure, self, counts, shares, unknown.punctuation, out)]
 
     def save(self, archive: Archive) -> None:
         archive.put(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Offsets
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.text.keys import KeyTable, find_key
@@ -30,32 +30,30 @@ def grams_of(text: Bytes, begins: Columns, ends: Columns, tokenizer: int = TOKEN
     room = min(len(text), CHARACTERS_READ * len(begins))
     starts, hashes = np.empty(len(begins) + 1, np.int64), np.empty(room, np.uint64)
     points = np.empty(CHARACTERS_READ + 2, np.int64)
-    _hash_grams(text, begins, ends, character_kinds(tokenizer), points, starts, hashes)
+    hash_grams(text, begins, ends, character_kinds(tokenizer), points, Grams(starts, hashes))
     return Grams(starts, hashes[: starts[-1]])
 
 
-def known_grams(
-    text: Bytes, begins: Columns, ends: Columns, table: KeyTable, tokenizer: int = TOKENIZER
-) -> Sparse:
+def known_grams(text: Bytes, begins: Columns, ends: Columns, table: KeyTable) -> Sparse:
     """Spans by the grams in `table`. A row's squares add up to the share of its grams known.
 
     A gram that a word repeats stands in its row again.
     """
-    grams = grams_of(text, begins, ends if len(table.keys) else begins, tokenizer)
+    grams = grams_of(text, begins, ends if len(table.keys) else begins)
     columns, values = np.empty(len(grams.hashes), np.uint32), np.empty(len(grams.hashes), "f4")
     rows = Sparse(np.empty_like(grams.starts), columns, values, len(table.keys))
-    size = _look_up(grams, table.keys, table.slots, rows)
+    size = look_up_grams(grams, table, rows)
     return Sparse(rows.starts, columns[:size], values[:size], rows.width)
 
 
 @kernel
-def _look_up(grams: Grams, keys: Hashes, slots: Ints, out: Sparse) -> int:
+def look_up_grams(grams: Grams, table: KeyTable, out: Sparse) -> int:
     filled = 0
     for word in range(len(grams.starts) - 1):
         out.starts[word] = filled
         value = 1 / np.sqrt(grams.starts[word + 1] - grams.starts[word])
         for gram in range(grams.starts[word], grams.starts[word + 1]):
-            column = find_key(keys, slots, grams.hashes[gram])
+            column = find_key(table.keys, table.slots, grams.hashes[gram])
             out.columns[filled], out.values[filled] = column, value
             filled += column >= 0
     out.starts[len(grams.starts) - 1] = filled
@@ -63,16 +61,15 @@ def _look_up(grams: Grams, keys: Hashes, slots: Ints, out: Sparse) -> int:
 
 
 @kernel
-def _hash_grams(
+def hash_grams(
     text: Bytes,
     begins: Columns,
     ends: Columns,
     kinds: Bytes,
     points: Offsets,
-    starts: Offsets,
-    hashes: Hashes,
+    out: Grams,
 ) -> None:
-    count = 0
+    (starts, hashes), count = out, 0
     points[0] = _EDGE
     for word in range(len(begins)):
         starts[word] = count

@@ -34,7 +34,7 @@ class KeyTable(NamedTuple):
     def find(self, wanted: Hashes) -> Ints:
         """The place of each key, or -1."""
         places = np.empty(len(wanted), np.int32)
-        _find_all(self.keys, self.slots, wanted, places)
+        find_all(self, wanted, places)
         return places
 
 
@@ -55,35 +55,46 @@ def frequent_keys(keys: Hashes, min_count: int, n_jobs: int | None) -> Hashes:
 
 
 @inlined
+def table_size(keys: int) -> int:
+    """The slots for so many keys: a power of 2 that leaves two thirds of them empty."""
+    size = 1
+    while size <= 3 * keys:
+        size *= 2
+    return size
+
+
+@inlined
 def _home(slots: Ints, key: np.uint64) -> np.uint64:
     return ((key ^ key >> np.uint64(29)) * _GOLDEN >> _HALF) & np.uint64(len(slots) - 1)
 
 
 @inlined
-def _slot_of(keys: Hashes, slots: Ints, key: np.uint64) -> np.uint64:
+def slot_of(keys: Hashes, slots: Ints, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the empty one where it belongs."""
     slot, last = _home(slots, key), np.uint64(len(slots) - 1)
-    while slots[slot] >= 0 and keys[np.uint32(slots[slot])] != key:
+    # One branch for both ends of a search: which of them it will be cannot be predicted.
+    while len(keys) and (slots[slot] >= 0) & (keys[np.uint32(max(slots[slot], 0))] != key):
         slot = (slot + np.uint64(1)) & last
     return slot
 
 
 @inlined
 def find_key(keys: Hashes, slots: Ints, key: np.uint64) -> int:
-    return slots[_slot_of(keys, slots, key)]  # type: ignore[no-any-return]
+    return slots[slot_of(keys, slots, key)]  # type: ignore[no-any-return]
 
 
 @kernel
 def _insert(keys: Hashes, slots: Ints) -> None:
     for place in range(len(keys)):
         prefetch(slots, _home(slots, keys[min(place + _AHEAD, len(keys) - 1)]))
-        slot = _slot_of(keys, slots, keys[place])
+        slot = slot_of(keys, slots, keys[place])
         if slots[slot] < 0:
             slots[slot] = place
 
 
 @kernel
-def _find_all(keys: Hashes, slots: Ints, wanted: Hashes, places: Ints) -> None:
+def find_all(table: KeyTable, wanted: Hashes, places: Ints) -> None:
+    keys, slots = table
     for item in range(len(wanted)):
         # Two steps ahead of each search: first its slot, then the key that the slot names.
         if item + 2 * _AHEAD < len(wanted):

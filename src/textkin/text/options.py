@@ -42,6 +42,15 @@ class TextOptions(NamedTuple):
                 f"Give lengths from 1 to {LONGEST_NGRAM}, the shorter first, such as 1-3."
             )
 
+    @property
+    def keeps_every_token(self) -> bool:
+        return self.punctuation and not (
+            self.stop_words or self.drop_links or self.within_sentences
+        )
+
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(texts, self.tokenizer)
+
     def narrow(self, texts: Sequence[str], tokens: Tokens) -> Tokens:
         """Of all the `tokens` of `texts`, those that count. NO_KEY marks a sentence's end."""
         if self.drop_links:

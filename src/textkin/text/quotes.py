@@ -1,10 +1,19 @@
 """Parts a reply's own words from the earlier messages that it quotes."""
 
 import re
+from functools import cache, partial
+
+import numpy as np
+
+from textkin.kernels.arrays import Bytes, Mask
+from textkin.kernels.jit import kernel
+from textkin.kernels.sparse import span
+from textkin.kernels.steps import Step
+from textkin.text.tokens import Tokens, tokenize
 
 _FROM = "From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人|보낸 사람"
-_SENT = "Sent|Date|Gesendet|Datum|Envoyé|Enviad[oa](?: el| em)?|Inviato|Verzonden|Skickat|Sendt"
-_SENT += "|Wysłano|Отправлено|发送时间|送信日時|보낸 날짜"
+_SENT = "Sent|Date|Gesendet|Datum|Envoyé|Enviado|Enviada|Enviado el|Enviada em|Inviato"
+_SENT += "|Verzonden|Skickat|Sendt|Wysłano|Отправлено|发送时间|送信日時|보낸 날짜"
 _WROTE = "wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|napisał|写道"
 
 # Every pattern that scans a whole text starts with a fixed string, which is sought much faster.
@@ -18,6 +27,13 @@ _MARKED_LINES = re.compile(r"\n {0,3}>[^\n]*(?:\n {0,3}>[^\n]*)*")
 _WROTE_COLON = re.compile(rf"(?:{_WROTE})[^\n:]{{0,80}}:$")
 _DATE_OPENING = re.compile(r"(?:^|\s)(?:On|Am|Le|El|Em|Il|Op|Den) [^\n]{0,12}\d")
 _LONGEST_ATTRIBUTION = 160  # Characters.
+_WORD, _COLON, _MARK, _CUE_SLOTS = 1, 2, 4, 8192
+
+
+def marking_quotes(tokens: Tokens, tokenizer: int) -> tuple[Mask, Step]:
+    """A step that marks the texts for which `own_words` is worth its time, and counts them."""
+    may_quote = np.empty(len(tokens.starts) - 1, np.bool_)
+    return may_quote, partial(_mark_quotes, tokens, _cues(tokenizer), may_quote)
 
 
 def own_words(text: str) -> str | None:
@@ -66,3 +82,32 @@ def _without_attribution(above_quote: str) -> str:
     rest, _, line = above_quote.rpartition("\n")
     is_attribution = len(line) <= len(ending) and ("@" in line or _WROTE_COLON.search(line))
     return rest.rstrip() if is_attribution else above_quote
+
+
+@cache
+def _cues(tokenizer: int) -> Bytes:
+    """What a token may be, by the low bits of its hash. Chance matches only cost a closer look."""
+    phrases = tokenize([*f"{_SENT}|{_WROTE}|Message".split("|"), ":", ">"], tokenizer)
+    longest = [
+        first + int(np.argmax(phrases.ends[first:last] - phrases.begins[first:last]))
+        for first, last in zip(phrases.starts[:-1], phrases.starts[1:], strict=True)
+    ]
+    cues, kinds = np.zeros(_CUE_SLOTS, np.uint8), [*[_WORD] * (len(longest) - 2), _COLON, _MARK]
+    np.bitwise_or.at(cues, phrases.hashes[longest] % np.uint64(_CUE_SLOTS), np.array(kinds, "u1"))
+    return cues
+
+
+@kernel
+def _mark_quotes(tokens: Tokens, cues: Bytes, out: Mask) -> int:
+    """Every quote has a ">" after white space, or else both a colon and one of a few words."""
+    marked = 0
+    for row in range(len(out)):
+        seen = 0
+        for token in span(tokens.starts[row], tokens.starts[row + 1]):
+            cue = cues[tokens.hashes[token] & np.uint64(_CUE_SLOTS - 1)]
+            if cue & _MARK and tokens.begins[token] and tokens.text[tokens.begins[token] - 1] > 32:
+                cue ^= _MARK
+            seen |= cue
+        out[row] = seen >= _WORD + _COLON
+        marked += out[row]
+    return marked

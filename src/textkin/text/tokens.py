@@ -4,12 +4,14 @@ Saved models depend on these hashes: a change to them needs a new TOKENIZER, bes
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from textkin.kernels.arrays import Bytes, Columns, Hashes, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.steps import Step
 from textkin.text.letters import (
     ACCENT,
     LETTER,
@@ -26,6 +28,8 @@ FNV_BASIS = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 _ONE = np.uint64(1)
 _APOSTROPHE, _CURLY_APOSTROPHE, _PLUS, _SHARP, _DOT_ABOVE, _SMALL_I = map(ord, "'’+#\u0307i")
+# By byte: the lower case of an ASCII letter or digit, and else 0.
+_ASCII_LETTERS = np.array([bytes([b]).isalnum() * bytes([b]).lower()[0] for b in range(256)], "u1")
 
 
 class Tokens(NamedTuple):
@@ -50,8 +54,27 @@ class Tokens(NamedTuple):
     def fingerprints(self) -> Hashes:
         """One hash for each text: equal for texts that read alike, and 0 for one with no token."""
         fingerprints = np.empty(len(self.starts) - 1, np.uint64)
-        _fingerprint(self.starts, self.hashes, fingerprints)
+        self.fingerprinting(fingerprints)()
         return fingerprints
+
+    def fingerprinting(self, out: Hashes) -> Step:
+        return partial(_fingerprint, self.starts, self.hashes, out)
+
+
+class TokenBuffer:
+    """Room for the tokens of one text. After `fill`, `step` cuts it."""
+
+    def __init__(self, room: int, tokenizer: int) -> None:
+        self._text, self._sizes = bytearray(room + 2), np.zeros(1, np.int64)
+        self.tokens, self.step = _cutting(self._text, self._sizes, tokenizer)
+
+    def fill(self, folded: bytes) -> bool:
+        """Returns whether there was room."""
+        size = self._sizes[0] = len(folded)
+        if size + 2 > len(self._text):
+            return False
+        self._text[: size + 2] = folded + b"  "
+        return True
 
 
 def tokenize(texts: Sequence[str], tokenizer: int = TOKENIZER) -> Tokens:
@@ -65,14 +88,21 @@ def tokenize(texts: Sequence[str], tokenizer: int = TOKENIZER) -> Tokens:
     if all(map(str.isascii, texts)):
         folded, joined = texts, bytearray(" ".join([*texts, " "]), "ascii")
     else:
-        folded = pieces = [fold(text, tokenizer) for text in texts]
+        folded = pieces = [
+            text.encode() if text.isascii() else fold(text, tokenizer) for text in texts
+        ]
         joined = bytearray(b" ").join([*pieces, b" "])
-    text, sizes = np.frombuffer(joined, np.uint8), np.fromiter(map(len, folded), "i8", len(texts))
-    starts = np.empty(len(folded) + 1, np.int64)
-    hashes = np.empty(len(text), np.uint64)
-    begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)
-    count = _cut(text, sizes, character_kinds(tokenizer), starts, hashes, begins, ends)
+    tokens, cut = _cutting(joined, np.fromiter(map(len, folded), np.int64, len(texts)), tokenizer)
+    count = cut()
+    text, starts, hashes, begins, ends = tokens
     return Tokens(text, starts, hashes[:count], begins[:count], ends[:count])
+
+
+def _cutting(joined: bytearray, sizes: Offsets, tokenizer: int) -> tuple[Tokens, Step]:
+    text, starts = np.frombuffer(joined, np.uint8), np.zeros(len(sizes) + 1, np.int64)
+    begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)
+    tokens = Tokens(text, starts, np.empty(len(text), np.uint64), begins, ends)
+    return tokens, partial(_cut, sizes, character_kinds(tokenizer), tokens)
 
 
 def is_punctuation(hashes: Hashes) -> Mask:
@@ -104,6 +134,10 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
     state, previous = extend_hash(FNV_BASIS, first), first
     solo = kinds[np.uint64(first)] == SOLO
     while True:
+        letter = 0 if solo else int(np.int64(_ASCII_LETTERS[text[np.uint64(place)]]))
+        while letter:  # The commonest case, in the fewest instructions.
+            state, previous, place = extend_hash(state, letter), letter, place + 1
+            letter = int(np.int64(_ASCII_LETTERS[text[np.uint64(place)]]))
         point, after = read_character(text, place)
         kind = kinds[np.uint64(point)]
         if kind != LETTER or solo:
@@ -121,15 +155,8 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
 
 
 @kernel
-def _cut(
-    text: Bytes,
-    sizes: Offsets,
-    kinds: Bytes,
-    starts: Offsets,
-    hashes: Hashes,
-    begins: Columns,
-    ends: Columns,
-) -> int:
+def _cut(sizes: Offsets, kinds: Bytes, out: Tokens) -> int:
+    text, starts, hashes, begins, ends = out
     count = np.uint64(0)
     text_start = 0
     for row in range(len(sizes)):

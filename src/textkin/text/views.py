@@ -4,6 +4,7 @@ A subject line says most in a ticket, the verdict comes last in a review, and in
 repeats say little. Each view is scaled to length 1, and training finds their weights.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from textkin.kernels.arrays import Floats
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
+from textkin.kernels.steps import Step
 from textkin.kernels.threads import run_tasks
 from textkin.text.counts import FARTHEST, Counts
 from textkin.text.tfidf import sublinear_count
@@ -38,11 +40,13 @@ class Views(NamedTuple):
     def each_alone(cls) -> list["Views"]:
         return [cls(weights) for weights in np.eye(len(NAMES), dtype=np.float32)]
 
-    def mix(self, counts: Counts, known_norms: Floats, unknown_norms: Floats) -> Sparse:
+    def mixing(
+        self, counts: Counts, known_norms: Floats, unknown_norms: Floats
+    ) -> tuple[Sparse, Step]:
         """The norms are the squared length that one occurrence of each term adds to a vector."""
         values = np.empty(len(counts.terms.values), np.float32)
-        _mix_views(self, counts, known_norms, unknown_norms, values)
-        return counts.terms.with_values(values)
+        step = partial(_mix_views, self, counts, known_norms, unknown_norms, values)
+        return counts.terms.with_values(values), step
 
     def save(self, archive: Archive) -> None:
         archive.put(weights=self.weights, positional=self.positional.ravel())

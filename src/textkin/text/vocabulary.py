@@ -8,37 +8,18 @@ import numpy as np
 
 from textkin.archive import Archive
 from textkin.kernels.allocator import reuse_freed_memory
-from textkin.kernels.arrays import Hashes, Ints, Mask, Offsets
+from textkin.kernels.arrays import Hashes, Ints, Offsets
 from textkin.kernels.jit import kernel
-from textkin.kernels.sparse import Sparse
+from textkin.kernels.sparse import span
 from textkin.kernels.threads import thread_count
-from textkin.text.counts import Counts
-from textkin.text.grams import known_grams
 from textkin.text.keys import NO_KEY, KeyTable
 from textkin.text.letters import TOKENIZER
 from textkin.text.options import TextOptions
-from textkin.text.tokens import Tokens, is_punctuation, tokenize
+from textkin.text.tokens import tokenize
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
 _ROW_CHARACTERS = 50  # What a row costs beyond its text.
-
-
-class UnknownWords(NamedTuple):
-    """The words of some texts that the vocabulary lacks. Their columns follow the terms'."""
-
-    grams: Sparse
-    punctuation: Mask
-
-
-class CountedTexts(NamedTuple):
-    """Some texts in a vocabulary's terms."""
-
-    tokens: Tokens
-    terms: Ints  # For each n-gram length, the column (or -1) that starts at each token.
-    counts: Counts
-    unknown: UnknownWords
-    fingerprints: Hashes
 
 
 class Vocabulary(NamedTuple):
@@ -64,26 +45,11 @@ class Vocabulary(NamedTuple):
     def gram_count(self) -> int:
         return len(self.grams.keys)
 
-    def count_terms(self, texts: Sequence[str]) -> CountedTexts:
-        every_token = tokenize(texts, self.options.tokenizer)
-        tokens = self.options.narrow(texts, every_token)
-        levels = [self.levels[0].find(tokens.hashes)]
-        for table in self.levels[1:]:
-            levels.append(table.find(phrase_keys(tokens.starts, levels)))
-        terms = self.number(levels)
-        unknown = (levels[0] < 0).nonzero()[0]
-        unknown_words = NO_UNKNOWN_WORDS
-        if len(unknown) and self.options.shortest == 1:
-            unknown_words = self._number_unknown(tokens, unknown, terms[0])
-        counts = Counts.of(tokens.starts, terms, self.term_count + len(unknown_words.punctuation))
-        return CountedTexts(tokens, terms, counts, unknown_words, every_token.fingerprints())
-
     def number(self, levels: Sequence[Ints]) -> Ints:
         """Turn places within each level into term numbers, leaving out lengths not asked for."""
-        terms = np.empty((len(levels), len(levels[0])), np.int32)
-        first = 0
-        for level, (places, table) in enumerate(zip(levels, self.levels, strict=True)):
-            _shift(places, first, terms[level])
+        terms, first = np.stack(levels), 0
+        for places, table in zip(terms, self.levels, strict=True):
+            shift_terms(places, first)
             first += len(table.keys)
         return terms[self.options.shortest - 1 :]
 
@@ -99,22 +65,6 @@ class Vocabulary(NamedTuple):
         names = [*(f"ngrams.{level}" for level in range(options.longest)), "grams"]
         *levels, grams = (KeyTable.of(archive.array(name, np.uint64)) for name in names)
         return cls(options, tuple(levels), grams)
-
-    def _number_unknown(self, tokens: Tokens, unknown: Offsets, words: Ints) -> UnknownWords:
-        """Give each distinct unknown word a column in `words`."""
-        if self.options.within_sentences:
-            unknown = unknown[tokens.hashes[unknown] != NO_KEY]
-        hashes = tokens.hashes[unknown]
-        first_seen = KeyTable.of(hashes).find(hashes)
-        words[unknown] = first_seen + self.term_count
-        # A repeat is never a column, so its span is emptied to spare hashing it.
-        begins = tokens.begins[unknown]
-        ends = np.where(first_seen == np.arange(len(hashes)), tokens.ends[unknown], begins)
-        grams = known_grams(tokens.text, begins, ends, self.grams, self.options.tokenizer)
-        return UnknownWords(grams, is_punctuation(hashes))
-
-
-NO_UNKNOWN_WORDS = UnknownWords(Sparse.one_hot(np.zeros(0, np.uint32), 0), np.zeros(0, np.bool_))
 
 
 def fingerprints_of(texts: Sequence[str], tokenizer: int = TOKENIZER) -> list[int]:
@@ -144,21 +94,24 @@ def chunks_of(
 def phrase_keys(starts: Offsets, levels: Sequence[Ints]) -> Hashes:
     """The key of the next longer phrase at each token, where both its halves are known."""
     keys = np.empty(len(levels[0]), np.uint64)
-    _join(starts, levels[0], levels[-1], len(levels), keys)
+    join_phrases(starts, levels[0], levels[-1], len(levels), keys)
     return keys
 
 
 @kernel
-def _join(starts: Offsets, words: Ints, shorter: Ints, length: int, keys: Hashes) -> None:
+def join_phrases(starts: Offsets, words: Ints, shorter: Ints, length: int, keys: Hashes) -> None:
     for row in range(len(starts) - 1):
-        for token in range(starts[row], starts[row + 1]):
-            keys[token] = NO_KEY
+        last = max(starts[row], starts[row + 1] - length)
+        for token in span(starts[row], last):
             # Apriori: a phrase is no commoner than the two shorter ones inside it.
-            if token + length < starts[row + 1] and min(shorter[token], shorter[token + 1]) >= 0:
-                keys[token] = np.int64(shorter[token]) << 32 | words[token + length]
+            key = np.int64(shorter[token]) << 32 | words[token + np.uint64(length)]
+            is_known = min(shorter[token], shorter[token + np.uint64(1)]) >= 0
+            keys[token] = np.uint64(key) if is_known else NO_KEY
+        for token in span(last, starts[row + 1]):
+            keys[token] = NO_KEY
 
 
 @kernel
-def _shift(places: Ints, first: int, terms: Ints) -> None:
+def shift_terms(places: Ints, first: int) -> None:
     for token in range(len(places)):
-        terms[token] = places[token] + first if places[token] >= 0 else -1
+        places[token] += first * (places[token] >= 0)
