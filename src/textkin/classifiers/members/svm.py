@@ -46,7 +46,7 @@ class EmbeddingSVM(LinearMember):
     name = "embedding_svm"
 
     def priors(self, task: Task) -> Mapping[str, Prior]:
-        return {"margin": Prior(_usual_weight(task), 4)} if task.embeddings else {}
+        return {"margin": Prior(_usual_weight(task), 4, least=0)} if task.embeddings else {}
 
     def fit(self, rows: TrainingRows) -> Mapping[str, LinearWeights]:
         assert rows.task.embeddings
@@ -65,7 +65,7 @@ class WithoutPool(LinearMember):
     def priors(self, task: Task) -> Mapping[str, Prior]:
         priors = {} if task.pool_start is None else self.member.priors(task)
         return {
-            name: Prior(prior.mean * (1 - _POOL_SHARE) / _POOL_SHARE, prior.spread)
+            name: Prior(prior.mean * (1 - _POOL_SHARE) / _POOL_SHARE, prior.spread, least=0)
             for name, prior in priors.items()
         }
 
