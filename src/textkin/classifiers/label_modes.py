@@ -4,15 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
 
 from textkin.archive import Archive
-from textkin.classifiers import metrics
 from textkin.classifiers.logit import Prior, fit_logistic, fit_softmax
-from textkin.classifiers.scores import Candidates, Scores, is_label, pick
+from textkin.classifiers.scores import Candidates, Scores, pick
+from textkin.classifiers.thresholds import fit_thresholds
 from textkin.kernels.arrays import Floats, Ints, Mask, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
@@ -24,7 +23,6 @@ NO_TAG: Label = ()
 """Stands for the label `[]`. A model that is taught it learns it as one more class, the last."""
 
 _NO_THRESHOLDS = np.zeros(0, np.float32)
-_RARE_LABEL = 30  # Rows at which a label is halfway between rare and common.
 
 
 class LabelMode(ABC):
@@ -199,23 +197,10 @@ class SeveralLabels(LabelMode):
         return 0
 
     def tuned(self, candidates: Candidates, truth: Sparse, class_sizes: Offsets) -> LabelMode:
-        """F1 is highest at a threshold of half its own value (Lipton et al. 2014).
+        def guessed_at(thresholds: Floats) -> Mask:
+            return replace(self, thresholds=thresholds).guess(candidates)[0]
 
-        So rare labels want lower ones. They are too rare to choose their own: all lie on one curve.
-        """
-        right, true = is_label(truth, candidates.classes), truth.column_sizes()
-        common = (class_sizes / (class_sizes + _RARE_LABEL)).astype(np.float32)
-
-        def merit(mode: SeveralLabels) -> float:
-            given = mode.guess(candidates)[0]
-            hits = np.bincount(candidates.classes[given & right], minlength=truth.width)
-            guessed = np.bincount(candidates.classes[given], minlength=truth.width)
-            macro = float(metrics.f1(hits, guessed, true)[true > 0].mean())
-            return metrics.micro_f1(hits, guessed, true) + macro / 3  # Macro-F1 is the noisier.
-
-        ends = product((0.3, 0.4, 0.2, 0.1, 0.05, 0.0), (0.45, 0.5, 0.4, 0.35))
-        modes = [replace(self, thresholds=rare + (usual - rare) * common) for rare, usual in ends]
-        return max(modes, key=merit) if true.any() else modes[0]
+        return replace(self, thresholds=fit_thresholds(candidates, truth, class_sizes, guessed_at))
 
     def guessing(self, candidates: Candidates, guessed: Mask) -> tuple[Floats, Step]:
         assert self.thresholds is not None
