@@ -27,6 +27,7 @@ from textkin.text.vocabulary import Vocabulary
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE, _DIVERGENCE_POWER = 0.8, 1.5, 0.7
+_LETTER_RUN_SCALE = 1.5  # Chosen on Thai messages, where a token alone says little.
 _BLOCK = 300_000  # Terms expanded into their grams at a time.
 
 
@@ -106,7 +107,8 @@ class TrainingRows:
 
         words, terms = task.corpus.vocabulary.word_count, design.terms.width
         norms = self.idf * self.divergence
-        norms[words:terms] *= _PHRASE_SCALE**2
+        scale = _LETTER_RUN_SCALE if task.settings.phrases_are_letters else _PHRASE_SCALE
+        norms[words:terms] *= scale**2
         norms[terms:] *= _GRAM_SCALE**2
         self.scales, self.vectorizer = np.sqrt(norms), self._make_vectorizer(norms)
         squares = design.terms.weighted_squares(self.vectorizer.term_norms)

@@ -13,6 +13,7 @@ from textkin.neighbors.rules import RULES, Rule
 from textkin.spec import parse_spec
 from textkin.terms.selection import Selection
 from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
+from textkin.text.scripts import RUN_OF_LETTERS, longest_run
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Settings(NamedTuple):
     min_df: int | None  # Unless given, 1 for words and 2 for phrases.
     sublinear: bool
     encoder: str | None
+    ngrams_by_script: bool  # Whether `for_texts` may change their length.
 
     @classmethod
     def parse(
@@ -76,7 +78,13 @@ class Settings(NamedTuple):
         if select is not None:
             Selection.parse(select, terms)
         min_df, name = min_df and int(min_df), None if encoder is None else str(encoder)
-        return cls(str(method), select, terms, text, min_df, bool(sublinear), name)
+        by_script = stacked and ngrams is None
+        return cls(str(method), select, terms, text, min_df, bool(sublinear), name, by_script)
+
+    def for_texts(self, texts: Sequence[str]) -> "Settings":
+        if not self.ngrams_by_script:
+            return self
+        return self._replace(text=self.text._replace(longest=longest_run(texts)))
 
     def as_json(self) -> dict[str, Any]:
         text = self.text
@@ -87,6 +95,7 @@ class Settings(NamedTuple):
             "min_df": self.min_df,
             "sublinear": self.sublinear,
             "encoder": self.encoder,
+            "ngrams_by_script": self.ngrams_by_script,
             "text": {
                 "shortest": text.shortest,
                 "longest": text.longest,
@@ -100,12 +109,15 @@ class Settings(NamedTuple):
     def from_json(cls, saved: Mapping[str, Any]) -> "Settings":
         """Raises KeyError, TypeError or ValueError for what `as_json` cannot have written."""
         text = saved["text"]
-        return cls.parse(
+        settings = cls.parse(
             **{key: saved[key] for key in ("method", "select", "terms", "min_df", "sublinear")},
             **{key: text[key] for key in ("stop_words", "drop_links", "within_sentences")},
             ngrams=(text["shortest"], text["longest"]),
             encoder=saved["encoder"],
         )
+        # Format 1 does not say whether its n-grams were asked for.
+        usual = settings.is_ensemble and (text["shortest"], text["longest"]) == (1, 2)
+        return settings._replace(ngrams_by_script=bool(saved.get("ngrams_by_script", usual)))
 
     @property
     def is_ensemble(self) -> bool:
@@ -117,6 +129,11 @@ class Settings(NamedTuple):
         method = parse_method(self.method)
         assert isinstance(method, Auto)
         return method
+
+    @property
+    def phrases_are_letters(self) -> bool:
+        """Whether it takes a phrase to spell a word, as in Thai."""
+        return self.ngrams_by_script and self.text.longest == RUN_OF_LETTERS
 
     @property
     def selection(self) -> Selection | None:

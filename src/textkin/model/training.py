@@ -66,7 +66,7 @@ def fit(
 ) -> Training:
     """Every row must have a text and a label. With `audit`, every row is held out once."""
     _check_trainable(examples, settings, source, hints)
-    options = settings, source, link, n_jobs, audit, hints
+    options = settings.for_texts(examples.texts + hints.texts), source, link, n_jobs, audit, hints
     training = _fit(examples, *options)
     if not training.quotes_mislead:
         return training

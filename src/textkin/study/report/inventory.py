@@ -77,7 +77,7 @@ def _options(settings: Settings) -> dict[str, Any]:
     return {
         "--select": settings.select,
         "--terms": settings.terms,
-        "--ngrams": f"{text.shortest}-{text.longest}",
+        "--ngrams": None if settings.ngrams_by_script else f"{text.shortest}-{text.longest}",
         "--min-df": settings.min_df,
         "--stop-words": f"({len(text.stop_words):,} words)",
         "--drop-links": text.drop_links,
