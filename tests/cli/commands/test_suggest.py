@@ -28,7 +28,7 @@ def test_filled_sheets_go_into_train_and_update(cli, pool, write_csv, tickets, t
     assert cli("train", filled(first)).status == 0
     second = rows_of(cli("suggest", pool, "-n", 40, "--model", "model.kin").out)
     assert all(bool(row["suggestion_1"]) == (row["picked"] == "chosen") for row in second)
-    assert cli("update", "model.kin", filled(second)).status == 0
+    assert cli("update", "model.kin", filled(second)).out.startswith("Added 40 rows, not pinned.")
     model = textkin.load(tmp_path / "model.kin")
     assert len(set(model.examples.texts)) == 100
     assert model.trained.calibration.rows == 20

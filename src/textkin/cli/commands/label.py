@@ -1,6 +1,7 @@
 """`textkin label`: a page for labelling, with a model that learns meanwhile."""
 
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -128,6 +129,7 @@ def _serve(worker: "Worker", listening: Listening) -> None:
 
     def announce(address: str) -> None:
         console.log(f"Label at {address} (Finish on the page, or Ctrl-C, ends it).")
+        sys.setswitchinterval(0.001)  # A request waits this long, many times, while Python trains.
         worker.start()
 
     app = create_app(worker, listening.access(), lambda: signal.raise_signal(signal.SIGINT))

@@ -83,10 +83,11 @@ def update(
                 empty_label=AS_READ,
             )
         written = summary.save(model, output)
+    pinning = not (sample or (rows and rows.picked))
     counts = {
         "rows": model.describe()["rows"],
-        "pinned": (len(texts) - model.skipped) * (not sample),
-        "sampled": (len(texts) - model.skipped) * sample,
+        "pinned": (len(texts) - model.skipped) * pinning,
+        "sampled": (len(texts) - model.skipped) * (not pinning),
         "removed": len(removed),
     }
     headline = _headline(counts, model)
@@ -96,7 +97,7 @@ def update(
 def _headline(counts: dict[str, int], model: "Model") -> str:
     changes = [
         f"Pinned {counted(counts['pinned'], 'row')}." * bool(counts["pinned"]),
-        f"Took a sample of {counted(counts['sampled'], 'row')}." * bool(counts["sampled"]),
+        f"Added {counted(counts['sampled'], 'row')}, not pinned." * bool(counts["sampled"]),
         f"Removed {counted(counts['removed'], 'row')}." * bool(counts["removed"]),
         f"Skipped {counted(model.skipped, 'row')} with no text or no label." * bool(model.skipped),
         f"Trained again on {counted(counts['rows'], 'row')}",
