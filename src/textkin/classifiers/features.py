@@ -14,6 +14,7 @@ from textkin.archive import Archive
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Doubles, Floats, Offsets, offsets_of
 from textkin.kernels.jit import kernel
+from textkin.kernels.rounding import rounded
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.steps import Step, run
@@ -182,7 +183,7 @@ class TrainingRows:
         term_norms = norms[:terms].copy()
         term_norms[:words][frequencies == 0] = unknown
         term_norms[:words] += grams.weighted_squares(norms[terms:])
-        return Vectorizer(term_norms, norms[terms:].copy(), unknown)
+        return Vectorizer(rounded(term_norms), rounded(norms[terms:].copy()), unknown)
 
 
 @kernel

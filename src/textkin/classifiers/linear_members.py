@@ -10,6 +10,7 @@ from textkin.classifiers.members.base import LinearWeights
 from textkin.classifiers.scores import is_label, pick
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Floats, Ints, Offsets, concatenated
+from textkin.kernels.rounding import rounded
 from textkin.kernels.threads import run_ranges
 from textkin.linear.layout import folded, pruned
 from textkin.linear.methods import Linear
@@ -63,6 +64,7 @@ class LinearMembers(NamedTuple):
         for weight, one in zip(stacking, self.scores.values(), strict=True):
             if one.weights and one.over == "embeddings":
                 table.full_rows()[:] += weight * one.weights.full_rows()
+        rounded(table.values)
         return Linear(table, self._bias(stacking, "embeddings"))
 
     def side_by_side(self, batch: Batch, n_jobs: int | None) -> Weights:

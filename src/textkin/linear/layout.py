@@ -6,6 +6,7 @@ import numpy as np
 
 from textkin.kernels.arrays import Columns, Floats, Mask, Offsets
 from textkin.kernels.jit import kernel
+from textkin.kernels.rounding import rounded
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.threads import run_ranges
 from textkin.linear.weights import Rows, Shorts, Weights, multiply
@@ -45,7 +46,8 @@ def pruned(
 ) -> Weights:
     """A table of about `budget` weights: the largest, after multiplying by their row's `worth`.
 
-    It is made a few rows at a time. A row of no worth is not asked for, and stays empty.
+    They are rounded to a byte each. The table is made a few rows at a time. A row of no worth is
+    not asked for, and stays empty.
     """
     features = np.flatnonzero(worth)
     width = rows_of(features[:0]).shape[1]
@@ -69,6 +71,7 @@ def pruned(
     table = Weights.zeros(sizes, sizes == width, width)
     table.classes[: len(classes)], table.values[: len(values)] = classes, values
     table.full_rows()[:] = full_rows
+    rounded(table.values)
     return table
 
 

@@ -49,19 +49,22 @@ class Linear(NamedTuple):
 
     def save(self, archive: Archive) -> None:
         begins, sizes, classes, values, _ = self.weights
-        archive.put(begins=begins, sizes=sizes, classes=classes, values=values)
+        archive.put(full=begins >= len(classes), sizes=sizes, classes=classes, values=values)
         archive.put(bias=self.bias, per_unit=self.per_unit)
 
     @classmethod
     def load(cls, archive: Archive, features: int, classes: int) -> "Linear":
-        weights = Weights(
-            archive.array("begins", np.uint32, features),
-            archive.array("sizes", np.uint16, features),
-            archive.array("classes", np.uint16),
-            archive.array("values", np.float32),
-            classes,
-        )
-        archive.require("values", weights.is_consistent)
+        full, sizes = archive.array("full", bool, features), archive.array("sizes", "u2", features)
+        labels, values = archive.array("classes", np.uint16), archive.array("values", np.float32)
+        short, rows = max(int(sizes.sum(dtype=np.int64)), 1), np.flatnonzero(full)
+        archive.require("classes", len(labels) == short and labels.max() < classes)
+        archive.require("values", len(values) == short + classes * len(rows) + LANES < 2**32)
+        begins = np.zeros(features, np.uint32)
+        if short > 1:
+            np.cumsum(sizes[:-1], dtype=np.uint32, out=begins[1:])
+            begins *= sizes > 0
+        begins[rows] = np.arange(short, len(values) - LANES, classes, dtype=np.uint32)
+        weights = Weights(begins, sizes, labels, values, classes)
         per_unit = archive.array("per_unit", "f4", classes) if archive.has("per_unit") else None
         return cls(weights, archive.array("bias", np.float32, classes), per_unit)
 

@@ -106,6 +106,7 @@ def explain(
     rival = next((number for number in ranked if number not in guessed), ranked[-1])
     lead = weigh((guessed[0], rival))
     nearest = classifier.nearest_examples(batch, min(neighbors, len(ids)) or 1)
+    nearest.similarities.clip(max=1, out=nearest.similarities)  # Stored vectors are rounded.
     found = zip(*(column[0, :neighbors].tolist() for column in nearest), strict=True)
     targets = trained.examples.targets
     return replace(

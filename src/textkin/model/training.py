@@ -22,6 +22,7 @@ from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
 from textkin.kernels.allocator import return_freed_memory
 from textkin.kernels.arrays import Floats, Hashes, Mask, Offsets
+from textkin.kernels.rounding import rounded
 from textkin.kernels.threads import run_both
 from textkin.model.example_index import ExampleIndex
 from textkin.model.examples import FAIR, PINS, Examples, as_targets
@@ -212,6 +213,8 @@ def _make_task(
     embeddings = as_rows(
         (link.remembering(hints.embeddings) if hints.pool else link).embed(texts, n_jobs)
     )
+    if embeddings:  # As the model keeps them, so that `update` learns what `train` would.
+        embeddings = embeddings.with_values(rounded(embeddings.values.copy(), limit=1))
     task = Task(settings, corpus, targets, mode, embeddings)
     if hints.texts:
         names = as_targets([label for label, _ in hints.names], classes)

@@ -8,6 +8,7 @@ import numpy as np
 from textkin.archive import Archive
 from textkin.kernels.arrays import Floats, Mask
 from textkin.kernels.jit import kernel
+from textkin.kernels.rounding import rounded
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.steps import Step, run
 from textkin.text.counting import UnknownWords
@@ -42,7 +43,7 @@ class KnownTerms(NamedTuple):
         known = terms[: vocabulary.word_count]
         words = np.where(known, np.float32(_KNOWN), word_grams.weighted_squares(grams))
         words[is_punctuation(vocabulary.levels[0].keys)] = _PUNCTUATION
-        return cls(words, terms[vocabulary.word_count :], grams)
+        return cls(rounded(words), terms[vocabulary.word_count :], grams)
 
     @property
     def term_count(self) -> int:

@@ -55,16 +55,30 @@ class Vocabulary(NamedTuple):
 
     def save(self, archive: Archive) -> None:
         archive.put(tokenizer=self.options.tokenizer, grams=self.grams.keys)
-        for level, table in enumerate(self.levels):
-            archive.put(**{f"ngrams.{level}": table.keys})
+        archive.put(words=self.levels[0].keys)
+        for length, table in enumerate(self.levels[1:], 2):
+            save_phrases(table.keys, archive.section(f"phrases.{length}"))
 
     @classmethod
     def load(cls, archive: Archive, options: TextOptions) -> "Vocabulary":
         options = options._replace(tokenizer=archive.setting("tokenizer", int))
         archive.require("tokenizer", 1 <= options.tokenizer <= TOKENIZER)
-        names = [*(f"ngrams.{level}" for level in range(options.longest)), "grams"]
-        *levels, grams = (KeyTable.of(archive.array(name, np.uint64)) for name in names)
-        return cls(options, tuple(levels), grams)
+        words, grams = archive.array("words", np.uint64), archive.array("grams", np.uint64)
+        sections = [archive.section(f"phrases.{n}") for n in range(2, options.longest + 1)]
+        levels = (words, *map(_load_phrases, sections))
+        return cls(options, tuple(map(KeyTable.of, levels)), KeyTable.of(grams))
+
+
+def save_phrases(keys: Hashes, archive: Archive) -> None:
+    """As the halves of their keys, which are small numbers."""
+    archive.put(prefixes=(keys >> 32).astype(np.uint32), last_words=keys.astype(np.uint32))
+
+
+def _load_phrases(archive: Archive) -> Hashes:
+    keys = archive.array("prefixes", np.uint32).astype(np.uint64)
+    keys <<= 32
+    keys |= archive.array("last_words", np.uint32, len(keys))
+    return keys
 
 
 def fingerprints_of(texts: Sequence[str], tokenizer: int = TOKENIZER) -> list[int]:

@@ -13,6 +13,7 @@ from textkin.classifiers.members.base import SWITCHED_OFF, Rescorer, Rescoring, 
 from textkin.classifiers.scores import pick
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Floats, Ints
+from textkin.kernels.rounding import rounded
 from textkin.kernels.sparse import Sparse
 from textkin.neighbors.index import Index, Neighbors
 from textkin.neighbors.votes import class_votes, nwknn_weights
@@ -21,6 +22,7 @@ from textkin.text.vocabulary import Vocabulary
 
 _NEIGHBORS, _EXPONENT = 15, 4.0
 _WORD_POWER, _EMBEDDING_POWER = 3, 12  # Sharpen similarities; those of embeddings lie closer.
+_POSTING_BITS = 5  # They have no sign, which leaves a further bit of their byte.
 _PRIORS = {"vote": Prior(0.3, 1), "nearest": Prior(1, 2)}
 # The table has then learnt from far more texts than there are examples to vote.
 _PRIORS_WHEN_DISTILLED = {"vote": Prior(0, 0.2), "nearest": Prior(0, 0.3)}
@@ -74,8 +76,10 @@ class WordNeighbors(RescoringMember):
         weights[rows.frequencies[own] == 0] = -1
         known = weights[weights > 0]
         unknown = float(np.median(known)) if len(known) and settings.select is None else 0.0
-        keywords = Keywords(weights, unknown, counts.width)
-        return _fit_vote(rows, keywords, keywords.vectors(counts), _WORD_POWER)
+        keywords = Keywords(rounded(weights), unknown, counts.width)
+        vectors = keywords.vectors(counts.take(rows.rows))
+        rounded(vectors.values, _POSTING_BITS)
+        return _fit_vote(rows, keywords, vectors, _WORD_POWER)
 
     def load(self, archive: Archive, vocabulary: Vocabulary, targets: Sparse) -> Rescorer:
         keywords = Keywords.load(archive.section("keywords"), vocabulary.term_count)
@@ -90,7 +94,7 @@ class EmbeddingNeighbors(RescoringMember):
 
     def fit(self, rows: TrainingRows) -> Rescorer:
         assert rows.task.embeddings
-        return _fit_vote(rows, None, rows.task.embeddings, _EMBEDDING_POWER)
+        return _fit_vote(rows, None, rows.task.embeddings.take(rows.rows), _EMBEDDING_POWER)
 
     def load(self, archive: Archive, vocabulary: Vocabulary, targets: Sparse) -> Rescorer:
         return _load_vote(archive, None, targets)
@@ -107,7 +111,7 @@ def _fit_vote(
     rows: TrainingRows, keywords: Keywords | None, vectors: Sparse, power: int
 ) -> Rescorer:
     class_weights = nwknn_weights(rows.targets.column_sizes(), _EXPONENT)
-    index = Index.build(vectors.take(rows.rows))
+    index = Index.build(vectors)
     return NeighborVote(keywords, index, rows.targets, class_weights, power)
 
 

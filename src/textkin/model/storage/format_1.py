@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from textkin.archive import Archive
+from textkin.text.vocabulary import save_phrases
 
 _ROOT = "model.trained."
 
 # Each array goes by the first of these that starts its name.
 _ARRAY_NAMES = {
     "cuts": "labels.thresholds",
-    "vocabulary.levels.": "vocabulary.ngrams.",
+    "vocabulary.levels.0": "vocabulary.words",
     "classifier.lexicon.masses": "classifier.norms.terms",
     "classifier.lexicon.gram_gains": "classifier.norms.grams",
     "classifier.lexicon.acquaintance.": "classifier.known.",
@@ -50,7 +51,7 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     archive.put(examples_checksum=outline["examples_checksum"], encoder=old["encoder_identity"])
     archive.put(training=old["settings"], source=old["source"], classes=old["classes"])
     archive.section("labels").put(several=old["cuts"] is not None, no_tag=False, over_no_tag=1.0)
-    archive.section("vocabulary").put(tokenizer=1)
+    _migrate_vocabulary(archive.section("vocabulary"))
     archive.section("calibration").put(
         rows=old["calibration"]["rows"], fresh=old["calibration"]["fresh"], risk=0.05
     )
@@ -63,6 +64,9 @@ def migrate(outline: Any, arrays: dict[str, np.ndarray]) -> Archive:
     )
     classifier = archive.section("classifier")
     classifier.section("known").put(enough_grams=0.26)
+    for table in map(classifier.optional_section, ("table", "embedding_table")):
+        if table:
+            table.put(full=table.array("begins", np.uint32) >= len(table.array("classes", "u2")))
     if old["classifier"]["type"] == "Fused":
         _migrate_ensemble(old["classifier"], classifier)
     else:
@@ -77,6 +81,14 @@ def _renamed(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         start = next(start for start in _ARRAY_NAMES if name.startswith(start))
         renamed[_ARRAY_NAMES[start] + name.removeprefix(start)] = array
     return renamed
+
+
+def _migrate_vocabulary(archive: Archive) -> None:
+    archive.put(tokenizer=1)
+    length = 2
+    while archive.has(name := f"levels.{length - 1}"):
+        save_phrases(archive.array(name, np.uint64), archive.section(f"phrases.{length}"))
+        length += 1
 
 
 def _migrate_ensemble(old: Any, archive: Archive) -> None:

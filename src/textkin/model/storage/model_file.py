@@ -14,6 +14,7 @@ import safetensors.numpy
 from textkin.archive import Archive, MalformedError
 from textkin.errors import InputError, ModelFileError
 from textkin.model.storage import format_1
+from textkin.model.storage.packing import pack, unpack
 from textkin.model.trained import Trained
 
 FORMAT_VERSION = 2
@@ -44,8 +45,10 @@ def write_model(saved: Saved, path: Path) -> Stamp:
     archive = Archive()
     saved.trained.save(archive)
     archive.put(examples_checksum=saved.examples_checksum)
+    arrays, recipes = pack(archive.arrays)
+    archive.put(packed=recipes)
     settings = json.dumps(archive.settings, separators=(",", ":")).encode()
-    body = safetensors.numpy.save(archive.arrays | {"settings": np.frombuffer(settings, np.uint8)})
+    body = safetensors.numpy.save(arrays | {"settings": np.frombuffer(settings, np.uint8)})
     checksum = hashlib.sha256(body).digest()
     with path.open("wb") as file:
         file.write(_HEADER.pack(_SIGNATURE, FORMAT_VERSION, FORMAT_VERSION ^ 0xFFFF, checksum))
@@ -98,7 +101,10 @@ def _read_archive(path: Path) -> tuple[Archive, Stamp]:
     arrays = safetensors.numpy.load(body)
     if stamp.format_version == 1:
         return format_1.migrate(json.loads(arrays.pop("outline").tobytes()), arrays), stamp
-    return Archive(arrays, dict(json.loads(arrays.pop("settings").tobytes()))), stamp
+    settings = dict(json.loads(arrays.pop("settings").tobytes()))
+    return Archive(
+        unpack(arrays, Archive(settings=settings).setting("packed", dict)), settings
+    ), stamp
 
 
 def _examples_checksum(archive: Archive) -> str | None:
