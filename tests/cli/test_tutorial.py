@@ -101,7 +101,7 @@ class Terminal:
 
 def outline(output, classes):
     """The first line of each paragraph, without the figures and classes that may change."""
-    changing = "|".join([r"\d[\d.,]*", r"\s", *classes])
+    changing = "|".join([r"\b[0-9a-f]{12}\b", r"\d[\d.,]*", r"\s", *classes])
     paragraphs = output.removesuffix(EXCERPT_END).strip().split("\n\n")
     return {re.sub(changing, "", paragraph.partition("\n")[0]) for paragraph in paragraphs}
 

@@ -55,6 +55,7 @@ class LinearMembers(NamedTuple):
             return np.asarray(np.sum(self._term_rows(stacking, features), axis=0))
 
         weights = pruned(rows_of, np.sqrt(self.frequencies), self._budget(), n_jobs)
+        rounded(weights.values)
         return Linear(weights, self._bias(stacking, "terms"))
 
     def embedding_table(self, stacking: Floats) -> Linear | None:
@@ -68,16 +69,18 @@ class LinearMembers(NamedTuple):
         return Linear(table, self._bias(stacking, "embeddings"))
 
     def side_by_side(self, batch: Batch, n_jobs: int | None) -> Weights:
-        """For the terms of `batch`: pruned as the table will be, with columns for each score."""
+        """For the terms of `batch`: pruned and rounded like the table, with columns by score."""
         needed = (batch.counts.terms.column_sizes() > 0) & (self.vectorizer.term_norms > 0)
         worth = np.zeros_like(self.frequencies)
         worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
-        return pruned(
+        weights = pruned(
             lambda some: np.hstack(self._term_rows(self._scales, some)),
             worth,
             2 * self._budget(),
             n_jobs,
         )
+        rounded(weights.values)
+        return weights
 
     def without_weights(self) -> "LinearMembers":
         """All that `stacked_later` and `embedding_table` need, in little memory."""

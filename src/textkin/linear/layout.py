@@ -6,7 +6,6 @@ import numpy as np
 
 from textkin.kernels.arrays import Columns, Floats, Mask, Offsets
 from textkin.kernels.jit import kernel
-from textkin.kernels.rounding import rounded
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.threads import run_ranges
 from textkin.linear.weights import Rows, Shorts, Weights, multiply
@@ -46,8 +45,7 @@ def pruned(
 ) -> Weights:
     """A table of about `budget` weights: the largest, after multiplying by their row's `worth`.
 
-    They are rounded to a byte each. The table is made a few rows at a time. A row of no worth is
-    not asked for, and stays empty.
+    It is made a few rows at a time. A row of no worth is not asked for, and stays empty.
     """
     features = np.flatnonzero(worth)
     width = rows_of(features[:0]).shape[1]
@@ -71,7 +69,6 @@ def pruned(
     table = Weights.zeros(sizes, sizes == width, width)
     table.classes[: len(classes)], table.values[: len(values)] = classes, values
     table.full_rows()[:] = full_rows
-    rounded(table.values)
     return table
 
 

@@ -39,6 +39,13 @@ def test_a_loaded_model_predicts_the_same(tickets, method, tmp_path):
     assert (loaded.describe(), loaded.examples) == (model.describe(), model.examples)
 
 
+def test_the_default_model_takes_about_a_byte_for_each_weight(tickets_model, tmp_path):
+    tickets_model.save(tmp_path / "m.kin")
+    arrays = safetensors.numpy.load((tmp_path / "m.kin").read_bytes()[HEADER:])
+    stored = sum(one.nbytes for name, one in arrays.items() if name.startswith("classifier.table."))
+    assert stored < 1.2 * len(tickets_model.trained.scorer.classifier.table.weights.values)
+
+
 def test_the_model_file_holds_no_training_text(tickets_model, tmp_path):
     tickets_model.save(tmp_path / "m.kin")
     content = (tmp_path / "m.kin").read_bytes()

@@ -40,7 +40,8 @@ def test_packing_halves_the_bytes_and_changes_no_bit(seed):
 def test_an_array_that_would_not_shrink_is_stored_as_it_is(dtype):
     array = np.random.default_rng(0).uniform(0, 2**31, SIZE).astype(dtype)
     stored, recipes = pack({"x": array})
-    assert stored["x"] is array and recipes == {}
+    assert stored["x"] is array
+    assert recipes == {}
 
 
 @settings(max_examples=300)

@@ -102,9 +102,7 @@ def _read_archive(path: Path) -> tuple[Archive, Stamp]:
     if stamp.format_version == 1:
         return format_1.migrate(json.loads(arrays.pop("outline").tobytes()), arrays), stamp
     settings = dict(json.loads(arrays.pop("settings").tobytes()))
-    return Archive(
-        unpack(arrays, Archive(settings=settings).setting("packed", dict)), settings
-    ), stamp
+    return Archive(unpack(arrays, dict(settings["packed"])), settings), stamp
 
 
 def _examples_checksum(archive: Archive) -> str | None:

@@ -23,7 +23,8 @@ _BLOCK = 1 << 16  # Items looked up at a time, since NumPy first widens their co
 
 def pack(arrays: Arrays) -> tuple[Arrays, dict[str, Any]]:
     """The arrays to store, and a recipe for each one that was packed."""
-    stored, recipes = {}, {}
+    stored: Arrays = {}
+    recipes = {}
     for name, array in arrays.items():
         parts, recipe = _pack(array)
         if parts and sum(part.nbytes for part in parts.values()) < _WORTHWHILE * array.nbytes:
