@@ -1,21 +1,34 @@
 """The one policy for compiling kernels."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first setting up the compiler, which imports much of SciPy.
+
+    That is a third of a short run. Only code that uses Numba's runtime would need it.
+    """
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
 
 def _compile_lazily(function: Function, **options: Any) -> Function:
     # No fastmath: a reordered sum would make a row's scores depend on memory alignment.
     # No `_nrt`: kernels allocate nothing, so counting references would only cost time.
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable: compile in each process instead.
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # No cache folder is writable: compile in each process instead.
+        dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
