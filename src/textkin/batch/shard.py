@@ -121,7 +121,7 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
         written: Future[None] | None = None
         for group in groups:
             added = _label(model, job, group, n_jobs, tally)
-            added |= {name: np.array(added[name], float).round(_DECIMALS) for name in rounded}
+            added |= {name: np.asarray(added[name], float).round(_DECIMALS) for name in rounded}
             if written:
                 written.result()
             written = writing.submit(_write, writer, group, added)
@@ -197,7 +197,7 @@ def _label(
     tally.add(
         Tally(len(texts), result.reason.count(None), sum(result.pinned), result.drift_evidence)
     )
-    return result.columns()
+    return {**result.columns(), "confidence": result.confidence}
 
 
 def _write(writer: Writer, group: list[_Part], added: dict[str, Sequence[Any]]) -> None:

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textkin.data.cells import texts_in
+
+if TYPE_CHECKING:
+    from textkin.data.packed import Packed
 
 SAMPLE_ROWS = 1_000
 
@@ -49,6 +52,12 @@ class Batch:
         if self._all_text and column in self._cells:
             return self._cells[column]
         return texts_in(self.cells(column))
+
+    def packed(self, column: str) -> "Packed":
+        """`strings`, as a writer takes them. A reader that has the bytes gives them as they are."""
+        from textkin.data.packed import Packed  # `--help` must not load NumPy.
+
+        return Packed.of(self.strings(column))
 
 
 class JoinedBatch(Batch):

@@ -16,7 +16,7 @@ DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[T ,]+\d[\w:.+ -]*)?")
 
 # Apostrophes are part of the pattern so that a cell which looks guarded is guarded again.
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+@-].)", re.DOTALL)
-_FORMULA_STARTS = frozenset("'=+-@\t\r\n ")
+FORMULA_STARTS = frozenset("'=+-@\t\r\n ")
 _FIRST = itemgetter(slice(1))
 
 
@@ -98,10 +98,10 @@ def guarded(cells: Sequence[str]) -> list[str]:
     >>> guarded(["=1+1", "-5", "'=1+1"])
     ["'=1+1", '-5', "''=1+1"]
     """
-    if _FORMULA_STARTS.isdisjoint(map(_FIRST, cells)):
+    if FORMULA_STARTS.isdisjoint(map(_FIRST, cells)):
         return list(cells)
     return [
-        "'" + cell if cell[:1] in _FORMULA_STARTS and _needs_guard(cell) else cell for cell in cells
+        "'" + cell if cell[:1] in FORMULA_STARTS and _needs_guard(cell) else cell for cell in cells
     ]
 
 

@@ -51,10 +51,9 @@ def read_delimited(source: Source, options: ReadOptions) -> Table:
     columns = layout.columns if is_tsv else unguarded(layout.columns)
 
     def read() -> Iterator[Batch]:
+        # Every cell of a labelled file becomes a string anyway.
         parser = RowParser(table, parsed, lines)
-        for cells in parser.columns(source.lines(), skipped):
-            cells = cells if is_tsv else list(map(unguarded, cells))
-            yield Batch(dict(zip(columns, cells, strict=True)), all_text=True)
+        return parser.batches(source.passages(), skipped, packed=not options.labelled)
 
     source.notes += layout.notes
     table = Table(source.name, "tsv" if is_tsv else "csv", columns, read, source.notes)

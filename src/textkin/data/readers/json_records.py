@@ -6,23 +6,30 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table, column_names
-from textkin.data.readers.source import Source
+from textkin.data.readers import source as sources
+from textkin.data.readers.source import Source, line_blocks
 from textkin.errors import InputError
+
+if TYPE_CHECKING:
+    from textkin.data.packed import Packed
 
 Record = dict[str, Any]
 
 # Decimal keeps 1.10 apart from 1.1.
-_decoder = json.JSONDecoder(parse_float=Decimal, strict=False)
+decoder = json.JSONDecoder(parse_float=Decimal, strict=False)
 _SPACE = re.compile(r"\s*")
 _BATCH_ROWS = 5_000
 
 
 class JsonBatch(Batch):
     """Records as the file gave them, and where it has one a line, the lines themselves."""
+
+    bodies: "Packed | None" = None
+    """The lines without their braces, if a kernel has found them. No record is then empty."""
 
     def __init__(self, records: list[Record], lines: list[str] | None, name: str) -> None:
         self.records, self.lines = records, lines
@@ -55,7 +62,7 @@ def _flattened(record: Record, prefix: str, depth: int, name: str) -> Iterator[t
 
 def is_json_line(line: str) -> bool:
     try:
-        return isinstance(_decoder.decode(line), dict)
+        return isinstance(decoder.decode(line), dict)
     except (ValueError, ArithmeticError, RecursionError):
         return False
 
@@ -63,24 +70,37 @@ def is_json_line(line: str) -> bool:
 def read_json_lines(source: Source, options: ReadOptions) -> Table:
     def read() -> Iterator[Batch]:
         number = 1
-        for block in source.lines():
-            lines = [line for line in map(str.strip, block) if line]
-            try:
-                parsed = list(map(_decoder.raw_decode, lines))
-                whole = [end for _, end in parsed] == list(map(len, lines))
-            except (ValueError, ArithmeticError, RecursionError):
-                whole = False
-            if not whole:
-                _raise_at_bad_line(block, number, source.name)
-            number += len(block)
-            values = [value for value, _ in parsed]
-            if set(map(type, values)) == {dict}:
-                yield JsonBatch(values, lines, source.name)
-            else:
-                yield JsonBatch([_as_record(v, source.name) for v in values], None, source.name)
+        for passage in source.passages():
+            scanned = []
+            if not options.labelled and len(passage) > sources.KERNEL_CHARACTERS:
+                from textkin.data.readers.regular_records import scan_regular_records
+
+                scanned = scan_regular_records(passage, source.name)
+            for batch, lines in scanned:
+                yield batch
+                number += lines
+            for block in () if scanned else line_blocks(passage):
+                yield parse_lines(block, number, source.name)
+                number += len(block)
 
     first = next(filter(len, read()), None)
     return Table(source.name, "jsonl", first.columns if first else [], read, source.notes)
+
+
+def parse_lines(block: list[str], first: int, name: str) -> JsonBatch:
+    """`first` is the number of the block's first line."""
+    lines = [line for line in map(str.strip, block) if line]
+    try:
+        parsed = list(map(decoder.raw_decode, lines))
+        whole = [end for _, end in parsed] == list(map(len, lines))
+    except (ValueError, ArithmeticError, RecursionError):
+        whole = False
+    if not whole:
+        _raise_at_bad_line(block, first, name)
+    values = [value for value, _ in parsed]
+    if set(map(type, values)) == {dict}:
+        return JsonBatch(values, lines, name)
+    return JsonBatch([_as_record(value, name) for value in values], None, name)
 
 
 def _raise_at_bad_line(lines: list[str], first: int, name: str) -> None:
@@ -119,7 +139,7 @@ def _values(text: str, name: str, first_line: int) -> list[Any]:
     values, end = [], 0
     try:
         while (space := _SPACE.match(text, end)) and space.end() < len(text):
-            value, end = _decoder.raw_decode(text, space.end())
+            value, end = decoder.raw_decode(text, space.end())
             values.append(value)
     except RecursionError:
         raise limits.too_deep(name) from None

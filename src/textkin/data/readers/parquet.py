@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table, column_names
+from textkin.data.cells import texts_in
+from textkin.data.packed import Packed
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
 _BATCH_BYTES = 4 << 20
 _MAX_BATCH_ROWS = 16_384
+_OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 
 class ArrowBatch(Batch):
@@ -45,6 +49,29 @@ class ArrowBatch(Batch):
             except (ValueError, OverflowError):  # Nanoseconds, or a year past 9999.
                 cells = array.cast(_with_times_as_text(array.type)).to_pylist()
         return cells
+
+    def strings(self, column: str) -> list[str]:
+        cells = self.cells(column)
+        is_text = column in self.columns and self.array(column).type in _OFFSET_TYPES
+        return cells if is_text and not self.array(column).null_count else texts_in(cells)
+
+    def packed(self, column: str) -> Packed:
+        with _reading(self._name):
+            if packed := self._text_buffers(column):
+                self.array(column).validate(full=True)  # Parquet's reader does not check UTF-8.
+        return packed or super().packed(column)
+
+    def _text_buffers(self, column: str) -> Packed | None:
+        """A column of strings as Arrow holds it. Missing ones are empty."""
+        if column not in self.columns:
+            return None
+        array = self.array(column)
+        if (offset_type := _OFFSET_TYPES.get(array.type)) is None:
+            return None
+        _, offset_buffer, data = array.buffers()
+        offsets = np.frombuffer(offset_buffer, offset_type)[array.offset :][: len(array) + 1]
+        offsets = offsets.astype(np.int64)
+        return Packed(np.frombuffer(data or b"", np.uint8), offsets[:-1], offsets[1:])
 
 
 def _with_times_as_text(kind: Any) -> Any:

@@ -1,15 +1,19 @@
 """Parses delimited lines into rows, losing and merging none."""
 
 import csv
+import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from textkin.data import limits
-from textkin.data.batches import Table
+from textkin.data.batches import SAMPLE_ROWS, Batch, Table
+from textkin.data.cells import unguarded
+from textkin.data.readers import source
 from textkin.data.readers.dialects import NO_DELIMITER, ParsedHead
 from textkin.errors import InputError
 
 _MAX_MISSING_CELLS = 500
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|.+")
 
 
 class RowParser:
@@ -25,26 +29,55 @@ class RowParser:
         )
         cells = (cell for row in parsed.rows for cell in row)
         self.needs_quotes = any(self.dialect.delimiter in cell or "\n" in cell for cell in cells)
+        self.guarded = table.format == "csv"
         self.line = 1
         self.blanks = 0
+        self.has_rows = False
 
     def _shows_quoting(self, parsed: ParsedHead, head: list[str]) -> bool:
         uneven = any(line.count("\t") != parsed.width - 1 for line in head if line.strip())
         return parsed.fit == 1 and (uneven or any('""' in line for line in head))
 
-    def columns(self, blocks: Iterator[list[str]], skipped: int) -> Iterator[list[list[str]]]:
-        """For each block of lines, past the first `skipped` lines, its cells by column."""
-        waiting: list[str] = []
-        retry_size = 0
-        for block in chain(blocks, [[]]):
-            drop = min(skipped, len(block))
-            skipped, self.line = skipped - drop, self.line + drop
-            waiting += block[drop:]
+    def batches(self, passages: Iterator[str], skipped: int, *, packed: bool) -> Iterator[Batch]:
+        """The rows past the first `skipped` lines. With `packed`, a kernel takes what it can."""
+        waiting, retry_size = "", 0
+        for passage in chain(passages, [""]):
+            final = not passage
+            start = 0
+            for line in islice(_LINE.finditer(passage), skipped):
+                skipped, self.line, start = skipped - 1, self.line + 1, line.end()
+            waiting += passage[start:]
             # Doubling keeps the work on one very long cell linear.
-            if not block or sum(map(len, waiting)) > retry_size:
-                cells, waiting = self._parse(waiting, final=not block)
-                retry_size = 2 * sum(map(len, waiting))
-                yield [cells[column :: self.width] for column in range(self.width)]
+            if final or len(waiting) > retry_size:
+                if packed:
+                    batches, waiting = self._regular_rows(waiting)
+                    yield from batches
+                cells, lines = self._parse(source.split_lines(waiting), final=final)
+                step = source.MAX_BLOCK_LINES * self.width
+                yield from (self._batch(cells[at : at + step]) for at in range(0, len(cells), step))
+                waiting = "".join(lines)
+                retry_size = 2 * len(waiting)
+
+    def _regular_rows(self, text: str) -> tuple[list[Batch], str]:
+        """The well-formed rows that start `text`, and the rest of it."""
+        if self.blanks or not source.KERNEL_CHARACTERS < len(text) < limits.MAX_DOCUMENT_CHARACTERS:
+            return [], text
+        from textkin.data.readers.regular_rows import split_regular_rows
+
+        columns, multiline = self.table.columns, not self.maybe_unquoted
+        batches, lines, rest = split_regular_rows(
+            text, self.dialect, columns, multiline=multiline, guarded=self.guarded
+        )
+        if rest and not self.has_rows and sum(map(len, batches)) < SAMPLE_ROWS:
+            return [], text  # The first batch is the table's sample, and must not be cut short.
+        self.line, self.has_rows = self.line + lines, True
+        return batches, rest
+
+    def _batch(self, cells: list[str]) -> Batch:
+        self.has_rows = True
+        columns = [cells[column :: self.width] for column in range(self.width)]
+        columns = list(map(unguarded, columns)) if self.guarded else columns
+        return Batch(dict(zip(self.table.columns, columns, strict=True)), all_text=True)
 
     def _parse(self, lines: list[str], *, final: bool) -> tuple[list[str], list[str]]:
         """The cells of the whole rows in `lines`, and the lines of an unfinished one."""

@@ -17,10 +17,12 @@ from textkin.data.readers.encodings import checked_encoding, detect_encoding, is
 from textkin.errors import InputError
 
 BLOCK_BYTES = 1 << 20
+MAX_BLOCK_LINES = 32_768
+KERNEL_CHARACTERS = 100_000
+"""Less text is parsed in Python sooner than a kernel is loaded."""
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 _COMPRESSION_MAGIC = {rb"\x1f\x8b\x08": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
-_MAX_BLOCK_LINES = 32_768
 
 
 def without_compression_suffix(path: Path) -> Path:
@@ -136,22 +138,29 @@ class Source:
 
     def lines(self) -> Iterator[list[str]]:
         """Blocks of whole lines, with their ends: LF, CRLF or CR and nothing else."""
+        return chain.from_iterable(map(line_blocks, self.passages()))
+
+    def passages(self) -> Iterator[str]:
+        """`text`, cut only at the ends of lines."""
         unfinished: list[str] = []
         for text in self.text():
             # A final CR may be half of a CRLF.
-            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-            if end:
-                lines = _split_lines("".join([*unfinished, text[:end]]))
-                for start in range(0, len(lines), _MAX_BLOCK_LINES):
-                    yield lines[start : start + _MAX_BLOCK_LINES]
+            end = text.rfind("\n") + 1
+            if end := max(end, text.rfind("\r", end, -1) + 1):
+                yield "".join([*unfinished, text[:end]])
                 unfinished = []
             unfinished.append(text[end:])
             limits.check_document(sum(map(len, unfinished)), self.name)
         if last := "".join(unfinished):
-            yield _split_lines(last)
+            yield last
 
 
-def _split_lines(text: str) -> list[str]:
+def line_blocks(text: str) -> Iterator[list[str]]:
+    lines = split_lines(text)
+    return (lines[at : at + MAX_BLOCK_LINES] for at in range(0, len(lines), MAX_BLOCK_LINES))
+
+
+def split_lines(text: str) -> list[str]:
     if any(mark in text for mark in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"):
         return io.StringIO(text, newline="").readlines()  # Slower, but it ignores these marks.
     return text.splitlines(keepends=True)

@@ -1,6 +1,5 @@
 """What every writer is given, and the helpers that the text formats share."""
 
-import math
 import os
 import stat
 import sys
@@ -13,7 +12,9 @@ from typing import Any, BinaryIO
 from textkin.data.batches import Batch, CsvStyle, Table
 from textkin.data.writers.atomic import write_error
 
-Added = Mapping[str, list[Any]]
+Added = Mapping[str, Any]
+"""For each added column, a list, or an array of doubles."""
+WriteBytes = Callable[[bytes | memoryview], Any]
 WriteBatch = Callable[[Batch, Added], None]
 """Writes the rows of an input batch, each followed by its values of the added columns."""
 
@@ -59,8 +60,8 @@ class Output:
         return self.path.open("wb")
 
     @contextmanager
-    def open_text(self) -> Iterator[Callable[[str], Any]]:
-        """Yield a function that writes text as UTF-8."""
+    def open_text(self) -> Iterator[WriteBytes]:
+        """Yield a function that writes the bytes of UTF-8 text."""
         if self.path is None:
             yield _write_stdout
             return
@@ -71,7 +72,7 @@ class Output:
 
                 # With no name or time in it, the same rows give the same bytes.
                 file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
-            yield lambda text: file.write(_encoded(text))
+            yield file.write
 
 
 def unused_name(name: str, taken: Sequence[str]) -> str:
@@ -81,29 +82,13 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
     return name
 
 
-def format_column(cells: list[Any], format_cells: Callable[[list[Any]], list[str]]) -> list[str]:
-    """`format_cells(cells)`, but faster for a column of labels or of plain numbers."""
-    kinds = set(map(type, cells))
-    if kinds == {float} and math.isfinite(sum(cells)):
-        return list(map(repr, cells))
-    if not kinds <= {str, type(None)}:
-        return format_cells(cells)
-    distinct = list(set(cells))
-    return list(map(dict(zip(distinct, format_cells(distinct), strict=True)).__getitem__, cells))
-
-
-def _encoded(text: str) -> bytes:
-    # JSON can hold half of a surrogate pair; this writes it back as JSON spells it.
-    return text.encode(errors="backslashreplace")
-
-
-def _write_stdout(text: str) -> None:
+def _write_stdout(text: bytes | memoryview) -> None:
     try:
         sys.stdout.flush()
         if hasattr(sys.stdout, "buffer"):
-            sys.stdout.buffer.write(_encoded(text))
+            sys.stdout.buffer.write(text)
         else:
-            sys.stdout.write(text)
+            sys.stdout.write(str(text, "utf-8"))
         sys.stdout.flush()
     except BrokenPipeError:
         raise

@@ -8,25 +8,38 @@ from typing import Any
 from textkin.data.batches import Batch
 from textkin.data.cells import json_of
 from textkin.data.display import printable_json
+from textkin.data.packed import LF, Packed, join_rows
 from textkin.data.readers.json_records import JsonBatch
-from textkin.data.writers.base import Added, Output, WriteBatch, format_column, unused_name
+from textkin.data.writers.base import Added, Output, WriteBatch, unused_name
+from textkin.data.writers.columns import format_column
 
 
 @contextmanager
 def write_jsonl(output: Output) -> Iterator[WriteBatch]:
     def write(batch: Batch, added: Added) -> None:
+        rows = max([len(batch), *map(len, added.values())])
         if isinstance(batch, JsonBatch):
-            fields = [_record_bodies(batch, list(added))]
+            pieces, fields = _record_starts(batch, list(added)), [*added.items()]
         else:
-            fields = [_fields(output.kept.get(c, c), batch.cells(c)) for c in batch.columns]
-        fields += [_fields(name, cells) for name, cells in added.items()]
-        rows = map(", ".join, zip(*fields, strict=True))
-        # An empty record leaves a comma with nothing before it.
-        text = "".join([f"{{{row.removeprefix(', ')}}}\n" for row in rows])
-        write_text(printable_json(text) if output.is_terminal else text)
+            kept = [(output.kept.get(c, c), batch.cells(c)) for c in batch.columns]
+            pieces, fields = [Packed.repeated("{", rows)], [*kept, *added.items()]
+        for number, (name, cells) in enumerate(fields):
+            key = f"{', ' if number else ''}{json_of(name)}: "
+            pieces += [Packed.repeated(key, rows), format_column(cells, _json_values)]
+        text = join_rows([*pieces, Packed.repeated("}", rows)], line_end=LF).data
+        write_text(printable_json(str(text, "utf-8")).encode() if output.is_terminal else text)
 
     with output.open_text() as write_text:
         yield write
+
+
+def _record_starts(batch: JsonBatch, added: list[str]) -> list[Packed]:
+    """Each record up to where the added fields go."""
+    comma = ", " if added else ""
+    if batch.bodies and batch.keys.isdisjoint(added):
+        return [Packed.repeated("{", len(batch)), batch.bodies, Packed.repeated(comma, len(batch))]
+    bodies = _record_bodies(batch, added)
+    return [Packed.of([f"{{{body}{comma}" if body else "{" for body in bodies])]
 
 
 def _record_bodies(batch: JsonBatch, added: list[str]) -> list[str]:
@@ -39,10 +52,6 @@ def _record_bodies(batch: JsonBatch, added: list[str]) -> list[str]:
         ", ".join(f"{keys[key]}: {json_of(value)}" for key, value in record.items())
         for record in batch.records
     ]
-
-
-def _fields(name: str, cells: list[Any]) -> list[str]:
-    return list(map(f"{json_of(name)}: ".__add__, format_column(cells, _json_values)))
 
 
 def _json_values(cells: list[Any]) -> list[str]:

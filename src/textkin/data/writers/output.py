@@ -5,6 +5,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textkin.data.batches import Batch, CsvStyle, Table
 from textkin.data.cells import column_type
 from textkin.data.display import listed
@@ -47,7 +49,7 @@ def open_writer(
                 f"Later rows have columns that the first did not ({listed(late)}). "
                 "Write JSON Lines, which allows that."
             )
-        write_batch(batch, {name: _as_list(values[name]) for name in added})
+        write_batch(batch, {name: _as_column(values[name]) for name in added})
 
     style = csv_style or (tables[0].csv_style if tables else CsvStyle())
     with (
@@ -122,6 +124,11 @@ def _input_columns(tables: Sequence[Table], *, scan: bool) -> list[str]:
 
 def _is_gzip(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() == ".gz"
+
+
+def _as_column(values: Any) -> Any:
+    is_ready = type(values) is list or (isinstance(values, np.ndarray) and values.dtype == float)
+    return values if is_ready else _as_list(values)
 
 
 def _as_list(values: Any) -> list[Any]:

@@ -11,8 +11,12 @@ import pyarrow.parquet as pq
 from textkin.data.batches import Batch, Table
 from textkin.data.cells import encodable, texts_in
 from textkin.data.exports.hugging_face import METADATA_KEY
+from textkin.data.packed import Packed
 from textkin.data.readers.parquet import ArrowBatch
+from textkin.data.readers.regular_rows import PackedBatch
 from textkin.data.writers.base import Added, Output, WriteBatch
+from textkin.data.writers.columns import factorize
+from textkin.kernels.arrays import Mask
 
 _ROW_GROUP_BYTES = 32 << 20
 
@@ -27,7 +31,7 @@ def write_parquet(output: Output) -> Iterator[WriteBatch]:
 
     def write(batch: Batch, values: Added) -> None:
         arrays = [_kept_array(batch, column, kind) for column, kind in kept.items()]
-        arrays += [_array(values[name], kind) for name, kind in added.items()]
+        arrays += [_added_array(values[name], kind) for name, kind in added.items()]
         row_group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
         if sum(rows.nbytes for rows in row_group) > _ROW_GROUP_BYTES:
             flush()
@@ -70,17 +74,36 @@ def _kept_array(batch: Batch, column: str, kind: Any) -> Any:
         array = batch.array(column)
         if array.type == kind:
             return array
+    if isinstance(batch, PackedBatch) and column in batch.columns and pa.types.is_string(kind):
+        return _string_array(batch.packed(column))
     return _array(batch.cells(column), kind)
+
+
+def _added_array(cells: Any, kind: Any) -> Any:
+    if isinstance(cells, np.ndarray):
+        if pa.types.is_float64(kind):
+            return _from_buffers(kind, len(cells), [None, np.ascontiguousarray(cells)])
+        cells = cells.tolist()
+    if not pa.types.is_string(kind):
+        return _array(cells, kind)
+    distinct, codes = factorize(cells)
+    present = np.array([cell is not None for cell in distinct], bool)[codes]
+    return _string_array(Packed.of(texts_in(distinct)).take(codes), present)
+
+
+def _string_array(cells: Packed, present: Mask | None = None) -> Any:
+    data, _, ends = cells.compact()
+    bits = None if present is None else np.packbits(present, bitorder="little")
+    return _from_buffers(pa.string(), len(ends), [bits, np.append(0, ends).astype(np.int32), data])
 
 
 def _array(cells: list[Any], kind: Any) -> Any:
     """Built from buffers, because `pa.array` imports pandas wherever that is installed."""
     present = np.array([cell is not None for cell in cells], bool)
-    buffers, children = [np.packbits(present, bitorder="little")], None
     if pa.types.is_string(kind):
-        encoded = [text.encode(errors="backslashreplace") for text in texts_in(cells)]
-        buffers += [_offsets(encoded), np.frombuffer(b"".join(encoded), np.uint8)]
-    elif pa.types.is_list(kind):
+        return _string_array(Packed.of(texts_in(cells)), present)
+    buffers, children = [np.packbits(present, bitorder="little")], None
+    if pa.types.is_list(kind):
         lists = [cell or () for cell in cells]
         buffers.append(_offsets(lists))
         children = [_array([item for items in lists for item in items], kind.value_type)]
@@ -90,9 +113,12 @@ def _array(cells: list[Any], kind: Any) -> Any:
         buffers.append(np.array([cell or 0 for cell in cells], str(kind)))
     else:
         return pa.nulls(len(cells), kind)  # A column that only another input has.
-    return pa.Array.from_buffers(
-        kind, len(cells), list(map(pa.py_buffer, buffers)), children=children
-    )
+    return _from_buffers(kind, len(cells), buffers, children)
+
+
+def _from_buffers(kind: Any, rows: int, buffers: list[Any], children: Any = None) -> Any:
+    wrapped = [None if buffer is None else pa.py_buffer(buffer) for buffer in buffers]
+    return pa.Array.from_buffers(kind, rows, wrapped, children=children)
 
 
 def _offsets(items: Sequence[Sized]) -> Any:
