@@ -20,6 +20,7 @@ from textkin.data.columns.predicted import predicted_type
 from textkin.data.display import excerpt, listed
 from textkin.data.writers.output import Writer, open_writer, output_format
 from textkin.errors import InputError
+from textkin.kernels.allocator import reuse_freed_memory
 from textkin.kernels.threads import thread_count
 from textkin.model.model import Model
 from textkin.model.predictions import Predictions
@@ -96,6 +97,7 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
     """Write each input row, in order, with the added columns."""
     for shortfall in job.shortfalls(model):  # Callers say it once, not for every batch.
         warnings.filterwarnings("ignore", re.escape(shortfall))
+    reuse_freed_memory()
     tally, alone = Tally(), len(shard.inputs) == 1
     opened = [_open(model, job, source, tally, alone) for source in shard.inputs]
     tables = [table for table, _ in opened]

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from textkin.batch.paths import expand
 from textkin.data.batches import ReadOptions
 from textkin.data.columns.choice import ColumnChoice
 from textkin.data.formats import FORMATS
@@ -24,9 +25,17 @@ def value_option(flag: str, metavar: str, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help)
 
 
+def expand_patterns(sources: list[str] | None) -> list[str] | None:
+    """Windows leaves this to each program. Elsewhere, it serves patterns in quotes."""
+    return sources and [match for source in sources for match in expand([source])]
+
+
+def data_argument(help: str) -> Any:
+    return Argument(metavar="DATA", help=help, callback=expand_patterns)
+
+
 Data = Annotated[
-    list[str],
-    Argument(metavar="DATA", help="Files or folders of labelled texts; - is standard input."),
+    list[str], data_argument("Files or folders of labelled texts; - is standard input.")
 ]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .kin file that train wrote.")]
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from typer import Argument, Option
+from typer import Option
 
 from textkin.cli import console
+from textkin.cli.options import data_argument
 from textkin.data.batches import CsvStyle, ReadOptions
 from textkin.data.columns.choice import (
     ColumnChoice,
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
     from textkin.labeling.texts import Texts
     from textkin.model.model import Model
 
-Data = Annotated[
-    list[str], Argument(metavar="DATA", help="Files or folders of texts; - is standard input.")
-]
+Data = Annotated[list[str], data_argument("Files or folders of texts; - is standard input.")]
 Encoder = Annotated[
     str | None,
     Option(

@@ -61,8 +61,12 @@ class Packed(NamedTuple):
         rows = np.flatnonzero(starts.take(self.data.take(self.begins, mode="clip")))
         if not len(rows):
             return self
-        # Taken out first, so that `replaced` does not copy a shared buffer for every column.
-        return self.compact().replaced(rows, edit(self.take(rows).strings()))
+        cells = self.take(rows).strings()
+        if (edited := edit(cells)) == cells:
+            return self
+        # A buffer that many columns share must not be copied for each of them.
+        is_shared = 2 * (self.ends - self.begins).sum() < len(self.data)
+        return (self.compact() if is_shared else self).replaced(rows, edited)
 
     def compact(self) -> "Packed":
         """The cells end to end in a buffer of their own."""
@@ -95,7 +99,8 @@ def join_rows(
         np.add(column.ends, shifts[id(column.data)], out=ends[number])
     size = int(ends.sum() - begins.sum())
     out = np.empty(size * (2 if len(quoted_for) else 1) + 3 * begins.size, np.uint8)
-    data = np.concatenate(list(buffers.values()))
+    data = np.concatenate([*buffers.values()]) if len(buffers) > 1 else columns[0].data.view()
+    data.flags.writeable = False  # As some buffers are, for which Numba would compile again.
     return out[: _join(data, begins, ends, delimiter, line_end, quoted_for, out)]
 
 

@@ -217,3 +217,12 @@ def test_a_file_named_like_the_pipe_does_not_swallow_it(cli, tiny, tmp_path):
 
 def test_a_column_that_is_named_and_absent_is_pointed_out(cli, tiny):
     assert "Ignored --id nope" in cli("predict", tiny, "tiny.csv", "--id", "nope").err
+
+
+def test_the_next_run_clears_the_draft_of_a_killed_one(cli, model_file, tmp_path):
+    source = write_csv(tmp_path / "new.csv", TEXTS)
+    own, other = (tmp_path / f".{name}.csv.0123456789ab.tmp" for name in ("out", "other"))
+    for draft in (own, other):
+        draft.write_text("id,text\n1,private")
+    assert cli("predict", model_file, source, "-o", tmp_path / "out.csv").status == 0
+    assert list(tmp_path.glob(".o*")) == [other]

@@ -225,3 +225,12 @@ def test_the_pool_is_the_unlabelled_rows(cli, tmp_path, make_tiny, pool, content
     )
     assert f"for {size} unlabelled text" in result["notes"][0]
     assert "pets" in cli("predict", "model.kin", "-", stdin="the goat\n").out
+
+
+def test_a_pattern_is_expanded_where_the_shell_does_not(cli, tmp_path):
+    for label in ("fees", "parcels"):
+        rows = "".join(f"my {label} number {n},{label}\n" for n in range(5))
+        (tmp_path / f"part-{label}.csv").write_text(f"text,label\n{rows}")
+    assert cli("train", tmp_path / "part-*.csv", "-o", tmp_path / "m.kin").status == 0
+    assert textkin.load(tmp_path / "m.kin").classes == ["fees", "parcels"]
+    assert "No file matches" in cli("train", tmp_path / "none-*.csv").error

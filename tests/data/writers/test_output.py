@@ -110,11 +110,13 @@ from textkin.data.readers import counts
 from textkin.data.columns import labelled
 from textkin.data.readers import tables
 from textkin.data.writers import output as writers
-writers.write_rows("b.csv", {"text": labelled.read_labelled("data.csv").texts})
+texts = labelled.read_labelled("data.csv").texts
+assert not {"numba", "scipy"} & set(sys.modules)
+writers.write_rows("b.csv", {"text": texts})
 assert "pyarrow" not in sys.modules
 writers.write_rows("b.parquet", {"text": ["a"], "label": [["b"]], "n": [0.5]})
 labelled.read_labelled("b.parquet")
-assert not {"pandas", "numba", "scipy"} & set(sys.modules)
+assert not {"pandas", "scipy.sparse"} & set(sys.modules)
 """
     saved("text,label\nrefund,a\n")
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -5,11 +5,20 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from textkin.cli import console, formatting
 from textkin.cli.files import check_outputs
-from textkin.cli.options import Columns, Jobs, Json, Reading, Report, TextFeatures, value_option
+from textkin.cli.options import (
+    Columns,
+    Jobs,
+    Json,
+    Reading,
+    Report,
+    TextFeatures,
+    data_argument,
+    value_option,
+)
 from textkin.cli.process import abandonable
 from textkin.errors import InputError
 
@@ -86,9 +95,8 @@ class ScoringOptions:
 def compare(
     data: Annotated[
         list[str],
-        Argument(
-            metavar="DATA",
-            help="Corpora: labelled files, count matrices, or folders with train.parquet and "
+        data_argument(
+            "Corpora: labelled files, count matrices, or folders with train.parquet and "
             "test.parquet.",
         ),
     ],

@@ -80,6 +80,7 @@ def predict(
     from textkin.batch import paths
     from textkin.batch.shard import Job, Shard
     from textkin.model.model import load
+    from textkin.model.storage.lock import locked
     from textkin.model.storage.paths import find_examples
 
     thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
@@ -107,7 +108,9 @@ def predict(
         paths.refuse_appending([*inputs, *protected])
     model = load(model_path, encoder)
     console.notice(*job.shortfalls(model))
-    _summarise(_label_together(model, job, Shard(inputs, target), cluster, jobs), job)
+    with locked(target) if target else nullcontext():  # This also clears a killed run's draft.
+        tally = _label_together(model, job, Shard(inputs, target), cluster, jobs)
+    _summarise(tally, job)
 
 
 def _runner(cluster: str | None) -> "Runner":

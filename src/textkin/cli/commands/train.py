@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 Data = Annotated[
     list[str] | None,
-    Argument(metavar="[DATA]...", help="Files or folders of labelled texts; - is standard input."),
+    Argument(
+        metavar="[DATA]...",
+        help="Files or folders of labelled texts; - is standard input.",
+        callback=options.expand_patterns,
+    ),
 ]
 Classes = Annotated[
     str | None,
@@ -24,7 +28,12 @@ Classes = Annotated[
 ]
 Pool = Annotated[
     list[str] | None,
-    Option("--pool", metavar="DATA", help="Also learn from unlabelled texts. Needs --encoder."),
+    Option(
+        "--pool",
+        metavar="DATA",
+        help="Also learn from unlabelled texts. Needs --encoder.",
+        callback=options.expand_patterns,
+    ),
 ]
 Distill = Annotated[
     bool, Option("--distill", help="Have the encoder label the pool, and save a model without it.")

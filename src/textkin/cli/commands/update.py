@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from textkin.cli import files, options, summary
 from textkin.cli.console import counted
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Corrections = Annotated[
     list[str] | None,
-    Argument(metavar="DATA", help="Rows to add or relabel; - is standard input."),
+    options.data_argument("Rows to add or relabel; - is standard input."),
 ]
 Remove = Annotated[
     list[str] | None,

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,11 @@ import pyarrow.parquet as pq
 from textkin.data import limits
 from textkin.data.batches import Batch, ReadOptions, Table, column_names
 from textkin.data.cells import texts_in
-from textkin.data.packed import Packed
 from textkin.data.readers.source import Source
 from textkin.errors import InputError
+
+if TYPE_CHECKING:
+    from textkin.data.packed import Packed
 
 _BATCH_BYTES = 4 << 20
 _MAX_BATCH_ROWS = 16_384
@@ -52,26 +54,25 @@ class ArrowBatch(Batch):
 
     def strings(self, column: str) -> list[str]:
         cells = self.cells(column)
-        is_text = column in self.columns and self.array(column).type in _OFFSET_TYPES
-        return cells if is_text and not self.array(column).null_count else texts_in(cells)
+        is_ready = self._is_text(column) and not self.array(column).null_count
+        return cells if is_ready else texts_in(cells)
 
-    def packed(self, column: str) -> Packed:
-        with _reading(self._name):
-            if packed := self._text_buffers(column):
-                self.array(column).validate(full=True)  # Parquet's reader does not check UTF-8.
-        return packed or super().packed(column)
+    def packed(self, column: str) -> "Packed":
+        """A column of strings is given as Arrow holds it, with the missing ones empty."""
+        from textkin.data.packed import Packed
 
-    def _text_buffers(self, column: str) -> Packed | None:
-        """A column of strings as Arrow holds it. Missing ones are empty."""
-        if column not in self.columns:
-            return None
+        if not self._is_text(column):
+            return super().packed(column)
         array = self.array(column)
-        if (offset_type := _OFFSET_TYPES.get(array.type)) is None:
-            return None
+        with _reading(self._name):
+            array.validate(full=True)  # Parquet's reader does not check UTF-8.
         _, offset_buffer, data = array.buffers()
-        offsets = np.frombuffer(offset_buffer, offset_type)[array.offset :][: len(array) + 1]
-        offsets = offsets.astype(np.int64)
+        offsets = np.frombuffer(offset_buffer, _OFFSET_TYPES[array.type])
+        offsets = offsets[array.offset :][: len(array) + 1].astype(np.int64)
         return Packed(np.frombuffer(data or b"", np.uint8), offsets[:-1], offsets[1:])
+
+    def _is_text(self, column: str) -> bool:
+        return column in self.columns and self.array(column).type in _OFFSET_TYPES
 
 
 def _with_times_as_text(kind: Any) -> Any:
