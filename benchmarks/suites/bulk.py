@@ -1,96 +1,131 @@
-"""`textkin predict` on gigabytes of text: its peak memory and its speed, as a whole process."""
+"""`textkin predict` from file to file, as a whole process, against the library's own rate."""
 
 import argparse
 import csv
+import json
+import statistics
 import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.corpora import Corpus, by_size
-from benchmarks.measure import TEXTKIN, THREADS, command_cost, isolated
+import textkin
+from benchmarks.corpora import Corpus
+from benchmarks.measure import TEXTKIN, THREADS, Cost, best_time, command_cost, isolated
 from benchmarks.report import Report
 from benchmarks.systems import SYSTEMS
 
-SHARDS = 16
+Row = dict[str, Any]
+
+LIBRARY_BYTES = 100e6  # The library holds its texts in memory, so it gets at most this much.
+ROW_GROUP = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--gigabytes", type=float, default=2, help="how much text to label")
+    parser.add_argument("--megabytes", type=float, default=500, help="how much text to label")
 
 
 def run(corpora: list[Corpus], options: argparse.Namespace, report: Report) -> None:
-    corpus, size = by_size(corpora)[-1], options.gigabytes * 1e9
     report.table(
         "Bulk labelling",
-        f"The test texts of `{corpus.name}`, repeated, labelled by its default model on {THREADS} "
-        "threads. MB are of UTF-8 text; the time includes starting, reading and writing.",
+        "The test texts of the corpora with the shortest and the longest texts, repeated, beside "
+        f"four other columns, labelled by their default models on {THREADS} threads. MB are of "
+        "UTF-8 text. The command's time includes starting, reading and writing, and 'Start s' is "
+        "its time for 100 rows. The library gets the same texts in a list, already loaded.",
     )
-    layouts = {f"{SHARDS} Parquet shards": _write_shards, "One CSV file": _write_csv}
-    with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "model.kin")
-        isolated(_save_model, corpus, model)
-        for name, write in layouts.items():
-            with report.attempt(name), tempfile.TemporaryDirectory(dir=folder) as inputs:
-                rows, written = isolated(write, corpus, size, Path(inputs))
-                with tempfile.TemporaryDirectory(dir=folder) as outputs:
-                    command = [TEXTKIN, "predict", model, f"{inputs}/*", "-o", outputs]
-                    cost = command_cost([*command, "--jobs", str(THREADS)], repeat_under=0)
-                    if (labelled := isolated(_count_rows, Path(outputs))) != rows:
-                        raise RuntimeError(f"{rows:,} rows went in, and {labelled:,} came out.")
-                report.row(
-                    {
-                        "Input": name,
-                        "Text MB": written / 1e6,
-                        "Rows": rows,
-                        "Seconds": cost.seconds,
-                        "MB/s": written / 1e6 / cost.seconds,
-                        "Peak MB": cost.peak_mb,
-                    }
-                )
+    ranked = sorted(corpora, key=lambda corpus: statistics.mean(map(len, corpus.test().texts)))
+    for corpus in {corpus.name: corpus for corpus in (ranked[0], ranked[-1])}.values():
+        with report.attempt(corpus.name), tempfile.TemporaryDirectory() as folder:
+            _run_corpus(corpus, options.megabytes * 1e6, Path(folder), report)
+
+
+def _run_corpus(corpus: Corpus, size: float, folder: Path, report: Report) -> None:
+    model = folder / "model.kin"
+    isolated(_save_model, corpus, model)
+    library_rate = isolated(_library_rate, corpus, model, min(size, LIBRARY_BYTES))
+
+    def label(suffix: str, size: float, most_rows: int | None = None) -> Cost:
+        source, output = folder / f"in.{suffix}", folder / f"out.{suffix}"
+        rows = isolated(_write, corpus, size, most_rows, source)
+        command = [TEXTKIN, "predict", model, source, "-o", output, "--jobs", str(THREADS)]
+        cost = command_cost(command)
+        if (labelled := isolated(_count_rows, output)) != rows:
+            raise RuntimeError(f"{rows:,} rows went in, and {labelled:,} came out.")
+        source.unlink()
+        output.unlink()
+        return cost
+
+    for name, suffix in {"CSV": "csv", "JSON Lines": "jsonl", "Parquet": "parquet"}.items():
+        label(suffix, 1e6)  # Compiles the kernels that read and write.
+        start, cost = label(suffix, size, 100), label(suffix, size)
+        report.row(
+            {
+                "Corpus": corpus.name,
+                "Format": name,
+                "Text MB": size / 1e6,
+                "Seconds": cost.seconds,
+                "Start s": start.seconds,
+                "MB/s": size / 1e6 / cost.seconds,
+                "Library MB/s": library_rate / 1e6,
+                "Ratio": size / cost.seconds / library_rate,
+                "Peak MB": cost.peak_mb,
+            }
+        )
 
 
 def _save_model(corpus: Corpus, path: Path) -> None:
-    model = SYSTEMS["textkin"].train(corpus.train())
-    model.predict(corpus.test().texts)  # Compiles what training did not.
-    model.save(path)
+    SYSTEMS["textkin"].train(corpus.train()).save(path)
 
 
-def _numbered(texts: list[str], size: float, first: int = 0) -> Iterator[tuple[int, str]]:
-    """Rows that hold `size` bytes. Each ends in its number, or Parquet would store repeats once."""
-    row = first
+def _library_rate(corpus: Corpus, path: Path, size: float) -> float:
+    """Bytes of text a second."""
+    model, texts = textkin.load(path), [row["text"] for row in _rows(corpus, size)]
+    model.predict(corpus.test().texts, n_jobs=THREADS)  # Compiles and loads the kernels.
+    return size / best_time(lambda: model.predict(texts, n_jobs=THREADS), repeat_under=3).seconds
+
+
+def _rows(corpus: Corpus, size: float) -> Iterator[Row]:
+    """Their texts hold `size` bytes. Each ends in a number, or Parquet would store repeats once."""
+    texts, number = corpus.test().texts, 0
     while size > 0:
-        text = f"{texts[row % len(texts)]} {row}"
-        yield row, text
-        row, size = row + 1, size - len(text.encode())
+        text = f"{texts[number % len(texts)]} {number}"
+        yield {
+            "id": number,
+            "created": f"2024-03-{number % 28 + 1:02} 10:{number % 60:02}:00",
+            "customer": f"customer{number % 9973}@example.org",
+            "amount": number % 977 / 4,
+            "text": text,
+        }
+        number, size = number + 1, size - len(text.encode())
 
 
-def _write_shards(corpus: Corpus, size: float, folder: Path) -> tuple[int, int]:
-    texts, rows, written = corpus.test().texts, 0, 0
-    for shard in range(SHARDS):
-        ids, own = zip(*_numbered(texts, size / SHARDS, rows), strict=True)
-        pq.write_table(pa.table({"id": ids, "text": own}), folder / f"{shard:02}.parquet")
-        rows, written = rows + len(ids), written + sum(len(text.encode()) for text in own)
-    return rows, written
+def _write(corpus: Corpus, size: float, most_rows: int | None, path: Path) -> int:
+    rows = islice(_rows(corpus, size), most_rows)
+    first = next(_rows(corpus, size))
+    if path.suffix == ".parquet":
+        with pq.ParquetWriter(path, pa.Table.from_pylist([first]).schema) as parquet:
+            while group := list(islice(rows, ROW_GROUP)):
+                parquet.write_table(pa.Table.from_pylist(group))
+        return _count_rows(path)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if path.suffix == ".csv":
+            writer = csv.writer(file)
+            writer.writerow(first)
+            writer.writerows(map(dict.values, rows))
+        else:
+            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+    return _count_rows(path)
 
 
-def _write_csv(corpus: Corpus, size: float, folder: Path) -> tuple[int, int]:
-    rows = written = 0
-    with (folder / "all.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "text"])
-        for row, text in _numbered(corpus.test().texts, size):
-            writer.writerow([row, text])
-            rows, written = rows + 1, written + len(text.encode())
-    return rows, written
-
-
-def _count_rows(folder: Path) -> int:
-    rows = sum(pq.read_metadata(path).num_rows for path in folder.glob("*.parquet"))
+def _count_rows(path: Path) -> int:
+    if path.suffix == ".parquet":
+        return int(pq.read_metadata(path).num_rows)
     csv.field_size_limit(2**31 - 1)
-    for path in folder.glob("*.csv"):
-        with path.open(encoding="utf-8", newline="") as file:
-            rows += sum(1 for _ in csv.reader(file)) - 1
-    return rows
+    with path.open(encoding="utf-8", newline="") as file:
+        return (
+            sum(1 for _ in csv.reader(file)) - 1 if path.suffix == ".csv" else sum(1 for _ in file)
+        )
