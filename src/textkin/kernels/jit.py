@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first setting up the compiler, which imports much of SciPy.
 
-    That is a third of a short run. Only code that uses Numba's runtime would need it.
+    Only code that uses Numba's runtime would need it.
     """
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
