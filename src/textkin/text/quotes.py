@@ -27,7 +27,8 @@ _MARKED_LINES = re.compile(r"\n {0,3}>[^\n]*(?:\n {0,3}>[^\n]*)*")
 _WROTE_COLON = re.compile(rf"(?:{_WROTE})[^\n:]{{0,80}}:$")
 _DATE_OPENING = re.compile(r"(?:^|\s)(?:On|Am|Le|El|Em|Il|Op|Den) [^\n]{0,12}\d")
 _LONGEST_ATTRIBUTION = 160  # Characters.
-_WORD, _COLON, _MARK, _CUE_SLOTS = 1, 2, 4, 8192
+_HEADING, _VERB, _COLON, _DASH, _MARK, _CUE_SLOTS = 1, 2, 4, 8, 16, 1 << 16
+_SPACE, _NEWLINE = b" \n"
 
 
 def marking_quotes(tokens: Tokens, tokenizer: int) -> tuple[Mask, Step]:
@@ -87,27 +88,30 @@ def _without_attribution(above_quote: str) -> str:
 @cache
 def _cues(tokenizer: int) -> Bytes:
     """What a token may be, by the low bits of its hash. Chance matches only cost a closer look."""
-    phrases = tokenize([*f"{_SENT}|{_WROTE}|Message".split("|"), ":", ">"], tokenizer)
-    longest = [
-        first + int(np.argmax(phrases.ends[first:last] - phrases.begins[first:last]))
-        for first, last in zip(phrases.starts[:-1], phrases.starts[1:], strict=True)
-    ]
-    cues, kinds = np.zeros(_CUE_SLOTS, np.uint8), [*[_WORD] * (len(longest) - 2), _COLON, _MARK]
-    np.bitwise_or.at(cues, phrases.hashes[longest] % np.uint64(_CUE_SLOTS), np.array(kinds, "u1"))
+    words = {_HEADING: f"{_SENT}|Message", _VERB: _WROTE, _COLON: ":", _DASH: "-", _MARK: ">"}
+    cues = np.zeros(_CUE_SLOTS, np.uint8)
+    for cue, phrases in words.items():
+        tokens = tokenize(phrases.split("|"), tokenizer)
+        cues[tokens.hashes[tokens.starts[1:] - 1] % np.uint64(_CUE_SLOTS)] |= cue  # Last words.
     return cues
 
 
 @kernel
 def _mark_quotes(tokens: Tokens, cues: Bytes, out: Mask) -> int:
-    """Every quote has a ">" after white space, or else both a colon and one of a few words."""
+    """Every quote has "Sent:", "message --", "wrote" and then a colon, or a line's opening ">"."""
     marked = 0
     for row in range(len(out)):
-        seen = 0
+        seen = before = 0
+        out[row] = False
         for token in span(tokens.starts[row], tokens.starts[row + 1]):
             cue = cues[tokens.hashes[token] & np.uint64(_CUE_SLOTS - 1)]
-            if cue & _MARK and tokens.begins[token] and tokens.text[tokens.begins[token] - 1] > 32:
-                cue ^= _MARK
-            seen |= cue
-        out[row] = seen >= _WORD + _COLON
+            if before & _HEADING or seen & _VERB:
+                out[row] |= cue & (_COLON | _DASH * (before & _HEADING)) > 0
+            if cue & _MARK:
+                place = max(np.int64(tokens.begins[token]) - 1, 0)
+                while place > 0 and tokens.text[place] == _SPACE:
+                    place -= 1
+                out[row] |= token == tokens.starts[row] or tokens.text[place] == _NEWLINE
+            seen, before = seen | cue, cue
         marked += out[row]
     return marked

@@ -18,7 +18,7 @@ from textkin.text.options import TextOptions
 from textkin.text.tokens import tokenize
 
 # In characters. Each step must bring its tables into the cache again for every chunk.
-_SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 1_000_000
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 100_000, 2_000_000
 _ROW_CHARACTERS = 50  # What a row costs beyond its text.
 
 
