@@ -21,6 +21,7 @@ class CachingEncoder:
         self.identity, self.address, self.width = encoder.identity, encoder.address, encoder.width
         self._folder = cache and cache / self.identity.digest
         self._vectors: dict[str, Any] = {}
+        self.asked = 0  # Texts, whether it had them or not.
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)
             for path in self._folder.glob("*.npz"):
@@ -28,6 +29,7 @@ class CachingEncoder:
                     self._vectors.update(zip(saved["keys"].tolist(), saved["vectors"], strict=True))
 
     def embed(self, texts: Sequence[str], n_jobs: int | None) -> Any:
+        self.asked += len(texts)
         keys = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}
         pending = list(new)

@@ -1,5 +1,6 @@
-"""A corpus of any size with a real vocabulary, made from the text of smaller ones."""
+"""Corpora that are made from the texts of others: one of any size, and one with noisy tags."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,6 +14,30 @@ RECIPE = (
     f"{PHRASE_WORDS} consecutive words, drawn with a fixed seed: every other one from its class's "
     "stretch, the rest from anywhere. No two documents are the same."
 )
+NOISY_RECIPE = (
+    "27 tags, of 10% down to 0.3% of the rows, each take the texts of whole classes, and 'other' "
+    "takes a sixth of the rows from the remaining classes. A row keeps its tag with a probability "
+    "of 45% to 98%, by tag, and else is 'other'; 18% also get a related tag."
+)
+
+
+def with_noisy_tags(source: Rows, count: int) -> Rows:
+    """About `count` rows by `NOISY_RECIPE`, in random order. It takes hundreds of classes."""
+    random, by_class = np.random.default_rng(0), defaultdict(list)
+    for text, label in zip(source.texts, source.labels, strict=True):
+        by_class[label].append(text)
+    classes, texts, labels = random.permutation(sorted(by_class)).tolist(), [], []
+    for tag, size in enumerate((count * np.geomspace(0.1, 0.003, 27)).astype(int)):
+        own, kept = [], random.uniform(0.45, 0.98)
+        while len(own) < size:
+            own += by_class[classes.pop()]
+        texts += own[:size]
+        for keeps, adds in random.random((size, 2)) < (kept, 0.18):
+            related = [f"tag {(tag + 1) % 27}"] if adds else []
+            labels.append([f"tag {tag}" if keeps else "other", *related])
+    rest = [text for label in classes for text in by_class[label]]
+    others = [rest[row] for row in random.choice(len(rest), count // 6, replace=False)]
+    return Rows(texts + others, labels + [["other"]] * len(others)).shuffled()
 
 
 def make_rows(corpora: Iterable[Corpus], documents: int, classes: int, total_bytes: int) -> Rows:

@@ -93,6 +93,9 @@ class Cascade:
         )
 
 
+NO_CASCADE = Cascade({}, {_TABLE: 1.0}, margin=0.0)
+
+
 def fit_cascade(
     task: Task,
     final: Rescorers,

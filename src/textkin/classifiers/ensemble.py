@@ -6,7 +6,7 @@ import numpy as np
 
 from textkin.archive import Archive
 from textkin.classifiers.base import Attribution, Pair, attribute_linear, lead
-from textkin.classifiers.cascade import Cascade
+from textkin.classifiers.cascade import NO_CASCADE, Cascade
 from textkin.classifiers.features import Vectorizer
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.members.neighbors import NeighborVote
@@ -80,20 +80,17 @@ class Ensemble(NamedTuple):
         archive.put(candidates=self.candidate_count)
         self.known.save(archive.section("known"))
         self.vectorizer.save(archive.section("norms"))
-        self.views.save(archive.section("views"))
-        self.table.save(archive.section("table"))
+        self.save_table(archive)
         self.cascade.save(archive.section("cascade"))
         if self.embedding_table:
             self.embedding_table.save(archive.section("embedding_table"))
 
     @classmethod
     def load(cls, archive: Archive, vocabulary: Vocabulary, targets: Sparse) -> "Ensemble":
-        features = vocabulary.term_count + vocabulary.gram_count
         ensemble = cls(
             KnownTerms.load(archive.section("known"), vocabulary),
             Vectorizer.load(archive.section("norms"), vocabulary),
-            Views.load(archive.section("views")),
-            Linear.load(archive.section("table"), features, targets.width),
+            *_load_table(archive, vocabulary, targets.width),
             None,
             archive.setting("candidates", int),
             Cascade.load(archive.section("cascade"), vocabulary, targets),
@@ -105,6 +102,18 @@ class Ensemble(NamedTuple):
         shape = ensemble.embeddings.postings.height, targets.width
         table = Linear.load(archive.section("embedding_table"), *shape)
         return ensemble._replace(embedding_table=table)
+
+    def with_table(self, views: Views, table: Linear) -> "Ensemble":
+        """Another table of weights alone, over the same terms."""
+        return self._replace(views=views, table=table, embedding_table=None, cascade=NO_CASCADE)
+
+    def save_table(self, archive: Archive) -> None:
+        self.views.save(archive.section("views"))
+        self.table.save(archive.section("table"))
+
+    def load_table(self, archive: Archive, vocabulary: Vocabulary) -> "Ensemble":
+        """`with_table` of what another's `save_table` wrote."""
+        return self.with_table(*_load_table(archive, vocabulary, self.class_count))
 
     @property
     def _votes(self) -> list[NeighborVote]:
@@ -123,3 +132,9 @@ class Ensemble(NamedTuple):
             of_embeddings = self.embedding_table.scores(Rows.plain(batch.embeddings))
             steps.append(lambda: np.add(logits, of_embeddings, out=logits))
         return steps
+
+
+def _load_table(archive: Archive, vocabulary: Vocabulary, classes: int) -> tuple[Views, Linear]:
+    features = vocabulary.term_count + vocabulary.gram_count
+    table = Linear.load(archive.section("table"), features, classes)
+    return Views.load(archive.section("views")), table

@@ -1,7 +1,7 @@
 """What the user asked of training. A model keeps it, so that an update trains in the same way."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from numbers import Integral
 from os import PathLike
@@ -24,6 +24,7 @@ class Auto:
     emphasis: bool = True
     bayes: bool = True
     neighbors: bool = True
+    screen: bool = True  # With an encoder: whether words alone may settle the clearest texts.
 
 
 Method = Auto | Rule | LinearMethod
@@ -85,6 +86,12 @@ class Settings(NamedTuple):
         if not self.ngrams_by_script:
             return self
         return self._replace(text=self.text._replace(longest=longest_run(texts)))
+
+    def without_neighbors(self) -> "Settings":
+        """Ask it only if `is_ensemble`."""
+        switches = asdict(self.switches) | {"neighbors": False}
+        listed = ",".join(f"{name}={str(is_on).lower()}" for name, is_on in switches.items())
+        return self._replace(method=f"auto:{listed}")
 
     def as_json(self) -> dict[str, Any]:
         text = self.text

@@ -89,7 +89,7 @@ def explain(
     if decision.reason in (EMPTY, NOTHING_KNOWN):  # Its guess is a default, whatever letters say.
         return decision
     own = own_words(text) if result._scores.by_own_words[0] else None
-    classifier = trained.scorer.classifier
+    classifier = trained.scorer_of(text).classifier
     names: list[Label] = [*trained.classes, []]
     counted = count_terms(trained.scorer.vocabulary, [own or text])
     batch = Batch.of(counted, link.embed([own or text], n_jobs=1))
@@ -105,7 +105,7 @@ def explain(
     # With several labels, the runner-up is the likeliest one that was not given.
     rival = next((number for number in ranked if number not in guessed), ranked[-1])
     lead = weigh((guessed[0], rival))
-    nearest = classifier.nearest_examples(batch, min(neighbors, len(ids)) or 1)
+    nearest = trained.scorer.classifier.nearest_examples(batch, min(neighbors, len(ids)) or 1)
     nearest.similarities.clip(max=1, out=nearest.similarities)  # Stored vectors are rounded.
     found = zip(*(column[0, :neighbors].tolist() for column in nearest), strict=True)
     targets = trained.examples.targets

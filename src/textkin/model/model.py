@@ -111,7 +111,7 @@ class Model:
 
     def probabilities(self, texts: Any, n_jobs: int | None = None) -> Doubles:
         """Rows by `classes`. With one label a text, each row adds up to 1."""
-        scores = self.trained.scorer.score(as_texts(texts), self._encoder, n_jobs, all_logits=True)
+        scores = self.trained.score(as_texts(texts), self._encoder, n_jobs, all_logits=True)
         return probabilities_of(self.trained, decide(self.trained, scores)).astype(np.float64)
 
     def promise(self, precision: float, per_class: bool = False) -> Promise:

@@ -61,7 +61,7 @@ class Options:
             self._idle.append(one_text)
             if result is not None:
                 return result
-        return self.apply(self.trained.scorer.score(texts, link, n_jobs, self.need_all_logits))
+        return self.apply(self.trained.score(texts, link, n_jobs, self.need_all_logits))
 
     @cached_property
     def _reuses_steps(self) -> bool:

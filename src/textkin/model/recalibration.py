@@ -24,7 +24,8 @@ def recalibrate(
     """Also returns the rows that counted: neither repeats, nor texts that the model was taught."""
     scorer, mode = trained.scorer, trained.mode
     unscaled = scorer.confidence._replace(slope=1.0, shift=0.0)
-    scores = scorer._replace(confidence=unscaled).score(fresh.texts, link, n_jobs, all_logits=True)
+    plain = trained._replace(scorer=scorer._replace(confidence=unscaled))
+    scores = plain.score(fresh.texts, link, n_jobs, all_logits=True)
     unseen = ~np.isin(scores.fingerprints, trained.examples.fingerprints)
     rows = np.flatnonzero(unseen & first_of_each(scores.fingerprints))
     if not len(rows):

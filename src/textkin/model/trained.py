@@ -1,6 +1,6 @@
 """Everything that a model file holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from textkin.calibration.topicality import Topicality
 from textkin.classifiers.base import Classifier
 from textkin.classifiers.ensemble import Ensemble
 from textkin.classifiers.label_modes import NO_TAG, Label, LabelMode
+from textkin.classifiers.scores import Scores
 from textkin.classifiers.settings import Settings
 from textkin.classifiers.single import SingleMethod
 from textkin.encoder.link import EncoderLink
@@ -21,6 +22,7 @@ from textkin.kernels.arrays import Floats
 from textkin.model.example_index import ExampleIndex
 from textkin.model.scorecard import Scorecard
 from textkin.model.scorer import Scorer
+from textkin.model.screen import Screen
 from textkin.model.source import Source
 from textkin.text.vocabulary import Vocabulary
 
@@ -35,6 +37,7 @@ class Trained(NamedTuple):
     calibration: Calibration
     shortlists: ShortlistCalibration | None  # Not with several labels a text, nor from format 1.
     reference: Reference
+    screen: Screen | None  # Only with an encoder, and if held-out rows showed that it loses little.
     scorecard: Scorecard | None = None  # Filled in only for a file, since it takes time to compute.
 
     @property
@@ -49,6 +52,17 @@ class Trained(NamedTuple):
     def all_classes(self) -> tuple[Label, ...]:
         """By class number: the user's, and then NO_TAG if it was taught."""
         return (*self.classes, NO_TAG) if self.mode.has_no_tag else self.classes
+
+    def score(
+        self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None, all_logits: bool = False
+    ) -> Scores:
+        if self.screen:
+            return self.screen.score(self.scorer, texts, link, n_jobs, all_logits)
+        return self.scorer.score(texts, link, n_jobs, all_logits)
+
+    def scorer_of(self, text: str) -> Scorer:
+        """The one whose scores `score` gives for this text."""
+        return self.screen.words if self.screen and self.screen.settles(text) else self.scorer
 
     def label_of(self, classes: Iterable[int]) -> Label:
         """A row's label, or its list of labels, as the user gave them."""
@@ -77,6 +91,7 @@ class Trained(NamedTuple):
             ("topicality", scorer.topicality),
             ("confidence", scorer.confidence),
             ("replies", scorer.replies),
+            ("screen", self.screen),
             ("examples", self.examples),
             ("calibration", self.calibration),
             ("shortlists", self.shortlists),
@@ -98,17 +113,20 @@ class Trained(NamedTuple):
         examples = ExampleIndex.load(archive.section("examples"), count)
         archive.require("examples", mode.allows(examples.targets))
         archive.require("examples", mode.allows(examples.pinned_targets))
-        shortlists, estimate = map(archive.optional_section, ("shortlists", "estimate"))
+        scorer = _load_scorer(archive, settings, mode, examples)
+        optional = "shortlists", "screen", "estimate"
+        shortlists, screen, estimate = map(archive.optional_section, optional)
         return cls(
             settings,
             Source.from_json(archive.setting("source", dict)),
             classes,
             archive.setting("encoder", str) if settings.encoder else None,
-            _load_scorer(archive, settings, mode, examples),
+            scorer,
             examples,
             Calibration.load(archive.section("calibration"), count),
             ShortlistCalibration.load(shortlists, count) if shortlists else None,
             Reference.load(archive.section("drift")),
+            Screen.load(screen, scorer) if screen else None,
             Scorecard.load(estimate, classes) if estimate else None,
         )
 

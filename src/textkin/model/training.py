@@ -29,6 +29,7 @@ from textkin.model.examples import FAIR, PINS, Examples, as_targets
 from textkin.model.guessing import with_guesses
 from textkin.model.held_out import Counted, fit_scorer
 from textkin.model.hints import Hints
+from textkin.model.screen import fit_screen
 from textkin.model.source import Source
 from textkin.model.trained import Trained
 from textkin.text.corpus import Corpus
@@ -117,9 +118,9 @@ def _fit(
     train_classifier = train_ensemble if settings.is_ensemble else train_single
     fitted = train_classifier(task, plan, counted.tuning, n_jobs)
     rule = ReplyRule(own_first=of_whole_texts is not None)
-    scorer, scores, quotes_mislead = fit_scorer(
-        task, plan, fitted, counted, examples.texts, rule, link, n_jobs
-    )
+    full = fit_scorer(task, plan, fitted, counted, examples.texts, rule, link, n_jobs)
+    screen = fit_screen(task, plan, counted, examples.texts, rule, full, n_jobs)
+    scorer, scores, quotes_mislead = full
 
     truth, known = targets.take(plan.held_out), fitted.final.known
     coverage = scores.known.measures[counted.promise]
@@ -135,6 +136,7 @@ def _fit(
         Calibration.of_held_out(scores, scorer.mode, truth, counted.promise),
         ShortlistCalibration.of(scores, scorer.mode, truth, counted.estimate),
         Reference.of(scores.confidence[counted.promise], coverage),
+        screen,
     )
     judged = truth.take(np.flatnonzero(counted.tuning)).column_sizes()[: len(classes)]
     unjudged = [classes[number] for number in np.flatnonzero(judged == 0)]
