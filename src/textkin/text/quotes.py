@@ -104,11 +104,11 @@ def _mark_quotes(tokens: Tokens, cues: Bytes, out: Mask) -> int:
         seen = before = 0
         out[row] = False
         for token in span(tokens.starts[row], tokens.starts[row + 1]):
-            cue = cues[tokens.hashes[token] & np.uint64(_CUE_SLOTS - 1)]
-            if before & _HEADING or seen & _VERB:
-                out[row] |= cue & (_COLON | _DASH * (before & _HEADING)) > 0
+            cue = int(np.int64(cues[tokens.hashes[token] & np.uint64(_CUE_SLOTS - 1)]))
+            if (before & _HEADING and cue & (_COLON | _DASH)) or (seen & _VERB and cue & _COLON):
+                out[row] = True
             if cue & _MARK:
-                place = max(np.int64(tokens.begins[token]) - 1, 0)
+                place = max(int(np.int64(tokens.begins[token])) - 1, 0)
                 while place > 0 and tokens.text[place] == _SPACE:
                     place -= 1
                 out[row] |= token == tokens.starts[row] or tokens.text[place] == _NEWLINE
