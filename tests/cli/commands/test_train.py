@@ -195,6 +195,7 @@ def test_class_names_alone_make_a_model_that_promises_nothing(cli, tmp_path):
     ran = cli("train", "--classes", "classes.csv")
     assert "Trained on 0 rows in 2 classes." in ran.out
     assert "promises nothing" in ran.out
+    assert "Classes in classes.csv: CardArrival, login." in ran.err
     assert "model.examples.parquet" in ran.out
     assert "CardArrival" in cli("predict", "model.kin", "-", stdin="where is my card\n").out
     assert "--classes" in cli("train").error

@@ -8,6 +8,7 @@ from typer import Argument, BadParameter, Option
 from textkin.cli import console, files, options, summary
 from textkin.cli.console import counted
 from textkin.cli.process import abandonable
+from textkin.data.display import listed
 
 if TYPE_CHECKING:
     from textkin.data.batches import ReadOptions
@@ -105,6 +106,8 @@ def train(
         [*files.model_files(output), report], [*data, *pool, *filter(None, [classes])]
     )
     described = read_classes(classes, reading.encoding) if classes else {}
+    if described:  # A title above a plain list cannot be told from a name.
+        console.notice(f"Classes in {classes}: {listed(list(described))}.")
     choice, rows = columns.choice(group, time), Labelled([], [], None, None, None, [], "", None)
     if data:
         rows = files.read_rows(data, choice, reading.options(), classes=list(described))
