@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.archive import Archive
+from textkin.classifiers.folds import Plan
 from textkin.classifiers.task import Batch, Task
-from textkin.kernels.arrays import Doubles, Floats, Offsets, offsets_of
-from textkin.kernels.jit import kernel
+from textkin.kernels.arrays import Floats, Offsets, offsets_of
 from textkin.kernels.rounding import rounded
 from textkin.kernels.simd import LANES
-from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.sparse import Sparse
 from textkin.kernels.steps import Step, run
+from textkin.kernels.threads import run_tasks
 from textkin.kernels.transpose import transposed
 from textkin.linear.layout import laid_out, zeros_for
+from textkin.linear.svm import Block
 from textkin.linear.weights import Rows, Weights
 from textkin.text.coverage import KnownTerms
 from textkin.text.tfidf import inverse_frequencies
@@ -29,7 +31,8 @@ from textkin.text.vocabulary import Vocabulary
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _PHRASE_SCALE, _GRAM_SCALE, _DIVERGENCE_POWER = 0.8, 1.5, 0.7
 _LETTER_RUN_SCALE = 1.5  # Chosen on Thai messages, where a token alone says little.
-_BLOCK = 300_000  # Terms expanded into their grams at a time.
+_BLOCK = 100_000  # Terms expanded into their grams at a time.
+_MOST_SHARED = 20_000_000  # Values of the expanded rows, at eight bytes each.
 
 
 class Vectorizer(NamedTuple):
@@ -67,9 +70,12 @@ class DesignMatrix(NamedTuple):
 
     terms: Sparse  # Rows by terms.
     features: Sparse  # Terms by features: each term itself, and then a word's grams.
+    parts: list[Offsets]  # The rows to learn from. Every fold has its own in this order.
+    most_values: int  # In the product.
+    products: list[Sparse]  # Of each part, if they are worth keeping for the folds to share.
 
     @classmethod
-    def of(cls, task: Task, n_jobs: int | None) -> "DesignMatrix":
+    def of(cls, task: Task, plan: Plan, n_jobs: int | None) -> "DesignMatrix":
         grams, terms = task.corpus.word_grams, frequency_view(task.corpus.counts, n_jobs)
         starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
         features = Sparse(
@@ -78,7 +84,14 @@ class DesignMatrix(NamedTuple):
             np.insert(grams.values, starts[:-1], 1),
             terms.width + grams.width,
         )
-        return cls(terms, features)
+        parts = np.array_split(plan.whole.taught(task)[1], 1 + len(terms.values) // _BLOCK)
+        design = cls(terms, features, parts, int(terms.column_sizes() @ features.lengths), [])
+        if design.most_values > _MOST_SHARED or len(plan.folds) < 2:
+            return design
+        return design._replace(products=run_tasks(design.product, parts, n_jobs))
+
+    def product(self, rows: Offsets) -> Sparse:
+        return self.terms.take(rows).times(self.features)
 
 
 class TrainingRows:
@@ -139,13 +152,17 @@ class TrainingRows:
         weights.scale_rows(self.scales)
         return weights
 
-    def blocks(self) -> Iterator[Sparse]:
+    def blocks(self) -> Iterator[Block]:
         """The vectors, some rows at a time, before they are multiplied by `scales`."""
-        terms = self.design.terms
-        for part in np.array_split(self.rows, 1 + len(terms.values) // _BLOCK):
-            block = terms.take(part)
-            block.values[:] *= np.repeat(self._inverse_lengths[part], block.lengths)
-            yield block.times(self.design.features)
+        design, is_own = self.design, np.zeros(self.design.terms.height, np.bool_)
+        is_own[self.rows] = True
+        for number, part in enumerate(design.parts):
+            places = np.flatnonzero(is_own[part])
+            factors = self._inverse_lengths[part[places]]
+            if design.products:
+                yield Block(design.products[number], places, factors)
+            else:
+                yield Block(design.product(part[places]), np.arange(len(places)), factors)
 
     def class_sums(self) -> Sparse:
         """Classes by features: the sum of each class's vectors."""
@@ -164,14 +181,13 @@ class TrainingRows:
 
     def _count(self, seen: Sparse) -> tuple[Floats, Floats]:
         """Frequencies and divergences. A gram counts once for each distinct word that has it."""
-        shares = seen.row_sums() + 1
-        totals, divergence = seen.column_sums(), np.zeros(seen.width)
-        _measure_divergence(seen, shares / shares.sum(), totals, divergence)
+        totals = seen.column_sums()
+        divergence = _divergences(seen, totals)
         of_terms = totals[: self.design.terms.width]
         if (self.targets.lengths != 1).any():  # A row was counted once for each of its labels.
             of_terms[:] = self.design.terms.take(self.rows).column_sizes()
         of_terms *= self.task.usable_terms(self.rows, of_terms)
-        return totals, np.maximum(divergence, 1e-4).astype(np.float32) ** _DIVERGENCE_POWER
+        return totals, np.maximum(divergence, np.float32(1e-4)) ** _DIVERGENCE_POWER
 
     def _make_vectorizer(self, norms: Floats) -> Vectorizer:
         grams, terms = self.task.corpus.word_grams, self.design.terms.width
@@ -186,15 +202,10 @@ class TrainingRows:
         return Vectorizer(rounded(term_norms), rounded(norms[terms:].copy()), unknown)
 
 
-@kernel
-def _measure_divergence(seen: Sparse, shares: Doubles, totals: Floats, out: Doubles) -> None:
-    """KL divergence of each feature's classes from `shares`, after adding one typical document."""
+def _divergences(seen: Sparse, totals: Floats) -> Floats:
+    """KL divergence of each feature's classes from the usual shares, with one typical row added."""
+    sizes = seen.row_sums() + 1
+    shares = np.repeat((sizes / sizes.sum()).astype(np.float32), seen.lengths)
     # As if no class had the feature, and then mended for each class that has.
-    for label in range(len(shares)):
-        once = (1 + shares[label]) * np.log1p(1 / shares[label])
-        for entry in entries(seen, label):
-            count = seen.values[entry]
-            gain = once if count == 1 else (count + shares[label]) * np.log1p(count / shares[label])
-            out[seen.columns[entry]] += gain
-    for feature in range(len(totals)):
-        out[feature] = out[feature] / (totals[feature] + 1) - np.log1p(totals[feature])
+    gains = seen.with_values((seen.values + shares) * np.log1p(seen.values / shares))
+    return np.asarray(gains.column_sums() / (totals + 1) - np.log1p(totals))

@@ -40,7 +40,7 @@ class _FoldFit(NamedTuple):
 
 def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) -> Fitted:
     """The `counted` held-out rows tune the stacking."""
-    design = DesignMatrix.of(task, n_jobs)
+    design = DesignMatrix.of(task, plan, n_jobs)
     count = max(CANDIDATES, int(task.targets.lengths.max(initial=1)) + CANDIDATES // 2)
 
     def fit_fold(fold: Fold | None) -> Any:

@@ -218,12 +218,14 @@ def _is_untidy(matrix: Sparse, last_rows: Ints) -> bool:
 
 @kernel
 def _copy_rows(source: Sparse, rows: Offsets, out: Sparse) -> None:
-    filled = 0
-    for row in rows:
+    for number, row in enumerate(rows):
+        coming = source.starts[rows[min(number + 4, len(rows) - 1)]]
+        prefetch(source.columns, coming)
+        prefetch(source.values, coming)
+        shift = np.uint64(out.starts[number] - source.starts[row])
         for entry in entries(source, row):
-            out.columns[filled] = source.columns[entry]
-            out.values[filled] = source.values[entry]
-            filled += 1
+            out.columns[entry + shift] = source.columns[entry]
+            out.values[entry + shift] = source.values[entry]
 
 
 @kernel

@@ -20,6 +20,14 @@ _WORK_BETWEEN_CHECKS = 200_000_000  # Entries times lanes: a fraction of a secon
 _MOST_RIVALS = 48  # Of one row, in the joint SVM. It keeps memory from growing with the classes.
 
 
+class Block(NamedTuple):
+    """Some `rows` of a matrix, each to be multiplied by its factor."""
+
+    matrix: Sparse
+    rows: Offsets
+    factors: Floats
+
+
 class Samples(NamedTuple):
     """Training rows, laid out for one table of weights so that an epoch looks nothing up."""
 
@@ -35,12 +43,13 @@ class Samples(NamedTuple):
             listing = Listing(begins, weights.sizes, matrix.values)
             return cls(listing, np.repeat(matrix.starts, 2)[1:], matrix.row_squares())
         scales = np.ones(matrix.width, np.float32)
-        return cls.gather([matrix], matrix.height, len(matrix.values), scales, 0.0, weights)
+        block = Block(matrix, np.arange(matrix.height), np.ones(matrix.height, np.float32))
+        return cls.gather([block], matrix.height, len(matrix.values), scales, 0.0, weights)
 
     @classmethod
     def gather(
         cls,
-        blocks: Iterable[Sparse],
+        blocks: Iterable[Block],
         rows: int,
         room: int,
         scales: Floats,
@@ -55,9 +64,9 @@ class Samples(NamedTuple):
         samples, first = cls(Listing.with_room(room), bounds, squares), 0
         for block in blocks:
             checkpoint()
-            kept = Sparse.one_hot(np.zeros(block.lengths.max(initial=0) + 1, np.uint32), 1)
+            kept = Sparse.one_hot(np.zeros(block.matrix.lengths.max(initial=0) + 1, "u4"), 1)
             _lay_out(block, first, scales, least, weights, kept, samples)
-            first += block.height
+            first += len(block.rows)
         return samples
 
 
@@ -111,7 +120,7 @@ def fit_svm(
 
 @kernel
 def _lay_out(
-    block: Sparse,
+    block: Block,
     first: int,
     scales: Floats,
     least: float,
@@ -119,12 +128,13 @@ def _lay_out(
     kept: Sparse,
     out: Samples,
 ) -> None:
-    for number in range(first, first + len(block.starts) - 1):
-        size, total = 0, np.float32(0)
-        for entry in entries(block, number - first):
-            prefetch(scales, look_ahead(block.columns, entry, 16))
-            feature = block.columns[entry]
-            value = block.values[entry] * scales[feature]
+    matrix = block.matrix
+    for number in range(first, first + len(block.rows)):
+        size, total, factor = 0, np.float32(0), block.factors[number - first]
+        for entry in entries(matrix, block.rows[number - first]):
+            prefetch(scales, look_ahead(matrix.columns, entry, 16))
+            feature = matrix.columns[entry]
+            value = matrix.values[entry] * factor * scales[feature]
             kept.columns[np.uint64(size)], kept.values[np.uint64(size)] = feature, value
             size, total = size + 1, total + value * value
         floor, count = np.float32(least) * total / np.float32(max(size, 1)), 0

@@ -77,7 +77,8 @@ class WordNeighbors(RescoringMember):
         known = weights[weights > 0]
         unknown = float(np.median(known)) if len(known) and settings.select is None else 0.0
         keywords = Keywords(rounded(weights), unknown, counts.width)
-        vectors = keywords.vectors(counts.take(rows.rows))
+        vectors = keywords.vectors(corpus.word_counts if own.stop < counts.width else counts)
+        vectors = vectors.take(rows.rows)
         rounded(vectors.values, _POSTING_BITS)
         return _fit_vote(rows, keywords, vectors, _WORD_POWER)
 

@@ -32,8 +32,7 @@ class WordSVM(LinearMember):
         return {"margin": Prior(_usual_weight(task) * task.share_of_words, 2, _LEAST_WEIGHT)}
 
     def fit(self, rows: TrainingRows) -> Mapping[str, LinearWeights]:
-        weights, count, (terms, features) = rows.zero_weights(), len(rows.rows), rows.design
-        room = int((terms.column_sizes() * features.lengths).sum())
+        weights, count, room = rows.zero_weights(), len(rows.rows), rows.design.most_values
         samples = Samples.gather(rows.blocks(), count, room, rows.scales, _LEAST_VALUE, weights)
         epochs = _EPOCHS if count < _MANY_ROWS else _EPOCHS_WITH_MANY
         problem = _problem(rows.targets, rows.task.mode, rows.task.mode.svm_cost)
