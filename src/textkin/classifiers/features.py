@@ -187,7 +187,7 @@ class TrainingRows:
         if (self.targets.lengths != 1).any():  # A row was counted once for each of its labels.
             of_terms[:] = self.design.terms.take(self.rows).column_sizes()
         of_terms *= self.task.usable_terms(self.rows, of_terms)
-        return totals, np.maximum(divergence, np.float32(1e-4)) ** _DIVERGENCE_POWER
+        return totals, np.maximum(divergence, 1e-4) ** np.float32(_DIVERGENCE_POWER)
 
     def _make_vectorizer(self, norms: Floats) -> Vectorizer:
         grams, terms = self.task.corpus.word_grams, self.design.terms.width

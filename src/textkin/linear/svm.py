@@ -90,11 +90,18 @@ class _State(NamedTuple):
 
 
 def fit_svm(
-    samples: Samples, problem: Problem, weights: Weights, epochs: int, tolerance: float = 0.0
+    samples: Samples,
+    problem: Problem,
+    weights: Weights,
+    epochs: int,
+    tolerance: float = 0.0,
+    settle: bool = False,
 ) -> tuple[Floats, int]:
     """From `weights` of zero, fit them, and return each class's bias and the epochs run.
 
     Against the rest, stops once every class's root mean square violation is below `tolerance`.
+    With `settle`, the last epoch takes half steps, so that the last rows visited leave less
+    noise in the weights.
     """
     count, lanes = len(samples.squares), padded(weights.width)
     duals = min(weights.width, _MOST_RIVALS) if problem.joint else weights.width
@@ -108,7 +115,9 @@ def fit_svm(
     pieces = 1 + int(samples.bounds[-1]) * (32 + lanes) // _WORK_BETWEEN_CHECKS
     # The legacy generator's stream is frozen, so a NumPy upgrade does not change models.
     generator = np.random.RandomState(0)
-    for epoch in range(1, epochs + 1):  # noqa: B007
+    for epoch in range(1, epochs + 1):
+        if settle and epoch == epochs:
+            samples = samples._replace(squares=2 * samples.squares)
         state.unrest.fill(0)
         for visits in np.array_split(generator.permutation(count).astype(np.int64), pieces):
             checkpoint()
