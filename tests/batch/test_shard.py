@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -26,3 +29,20 @@ def test_a_new_column_of_predictions_is_written_with_its_type(tmp_path, monkeypa
     header, row = (tmp_path / "out.csv").read_text().splitlines()
     assert header.endswith("reason,rival_1,share_1")
     assert row.endswith(",3,0.333333")
+
+
+def test_no_batch_waits_for_the_garbage_collector(tickets_model, tmp_path):
+    # The command seldom runs the collector, so arrays in a cycle would pile up.
+    source = tmp_path / "in.csv"
+    source.write_text("id,text\n" + "7,my card was charged twice\n" * 50_000)
+    shard = Shard([str(source)], tmp_path / "out.csv")
+    label_shard(tickets_model, Job(), shard)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        label_shard(tickets_model, Job(), shard)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < 2 * source.stat().st_size

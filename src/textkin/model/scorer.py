@@ -71,15 +71,16 @@ class Scorer(NamedTuple):
     ) -> Scoring:
         """All that lies between the `tokens` of some texts and their scores."""
         scoring = self._steps_for_whole_texts(texts, tokens, embeddings)
+        scores = scoring.scores  # A step that held `scoring` would keep its arrays in a cycle.
         if rule := self.replies:
             may_quote, marking = marking_quotes(tokens, self.vocabulary.options.tokenizer)
 
             def heed_own_words() -> None:
                 if own := self.score_own_words(texts, np.flatnonzero(may_quote), link, n_jobs):
-                    rule.resolve(scoring.scores, *own, self.classifier.class_count)
+                    rule.resolve(scores, *own, self.classifier.class_count)
 
             scoring.steps.append(When(marking, heed_own_words))
-        scoring.steps.extend(self.confidence.rescaling(scoring.scores))
+        scoring.steps.extend(self.confidence.rescaling(scores))
         return scoring
 
     def score_own_words(
