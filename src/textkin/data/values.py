@@ -10,7 +10,6 @@ import numpy as np
 from textkin.data.limits import MAX_DOCUMENT_CHARACTERS, check_document
 from textkin.errors import InputError
 
-_ONLY_STR = frozenset({str})
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -21,10 +20,11 @@ def as_texts(texts: Any) -> list[str]:
     ['refund', '', '', '7']
     """
     rows = texts if type(texts) is list else _as_list(texts, "texts")
-    if not _ONLY_STR.issuperset(map(type, rows)):
-        rows = [row if type(row) is str else _as_text(row) for row in rows]
-    if rows and max(map(len, rows)) > MAX_DOCUMENT_CHARACTERS:
-        check_document(max(map(len, rows)), "texts")
+    for row in rows:
+        if type(row) is not str or len(row) > MAX_DOCUMENT_CHARACTERS:
+            rows = [row if type(row) is str else _as_text(row) for row in rows]
+            check_document(max(map(len, rows)), "texts")
+            break
     return rows
 
 

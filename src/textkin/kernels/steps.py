@@ -6,10 +6,7 @@ the kernels' types would be nine tenths of the work, so the same steps are kept 
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
-
-import numba
 
 Step = Callable[[], Any]
 
@@ -29,12 +26,3 @@ class When:
 def run(steps: Iterable[Step]) -> None:
     for step in steps:
         step()
-
-
-def direct(step: Step) -> Step:
-    """The same step, with its kernel's machine code looked up once and for all."""
-    if isinstance(step, When):
-        return When(direct(step.test), step.then)
-    if isinstance(step, partial) and hasattr(step.func, "compile"):
-        return partial(step.func.compile(tuple(map(numba.typeof, step.args))), *step.args)
-    return step

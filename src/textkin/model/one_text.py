@@ -4,13 +4,14 @@ from functools import partial
 
 from textkin.calibration.promise import Promise
 from textkin.encoder.link import EncoderLink
-from textkin.kernels.steps import direct
+from textkin.kernels.fusion import fused
 from textkin.model.predictions import Decider, Predictions
 from textkin.model.trained import Trained
 from textkin.text.letters import fold
 from textkin.text.tokens import TokenBuffer
 
 _ROOM = 16_384  # Bytes. For a longer text, making the steps anew costs little beside running them.
+_CALLS_BEFORE_FUSING = 10  # A program that asks only once or twice should not wait for it.
 
 
 class OneText:
@@ -23,7 +24,8 @@ class OneText:
         self._memory, self._blank = scoring.memory, bytes(scoring.memory)
         self._layout = scoring.layout
         self._decider = Decider(trained, scoring.scores, promise, pins=True)
-        self._steps = list(map(direct, [self._buffer.step, *scoring.steps, *self._decider.steps]))
+        self._steps = [self._buffer.step, *scoring.steps, *self._decider.steps]
+        self._calls = 0
 
     @staticmethod
     def suits(trained: Trained) -> bool:
@@ -34,6 +36,9 @@ class OneText:
         """None for a text that there is no room for."""
         if len(text) > _ROOM or not self._buffer.fill(fold(text, self._tokenizer)):
             return None
+        self._calls += 1
+        if self._calls == _CALLS_BEFORE_FUSING:
+            self._steps = fused(self._steps)
         self._texts[0], self._memory[:] = text, self._blank
         for step in self._steps:
             step()
