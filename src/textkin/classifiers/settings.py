@@ -13,7 +13,9 @@ from textkin.neighbors.rules import RULES, Rule
 from textkin.spec import parse_spec
 from textkin.terms.selection import Selection
 from textkin.text.options import TextOptions, parse_ngrams, parse_stop_words
-from textkin.text.scripts import RUN_OF_LETTERS, longest_run
+from textkin.text.scripts import tokens_are_letters
+
+_RUN_OF_WORDS, _RUN_OF_LETTERS = 2, 4  # The longest n-grams of the default model.
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Settings(NamedTuple):
     def for_texts(self, texts: Sequence[str]) -> "Settings":
         if not self.ngrams_by_script:
             return self
-        return self._replace(text=self.text._replace(longest=longest_run(texts)))
+        longest = _RUN_OF_LETTERS if tokens_are_letters(texts) else _RUN_OF_WORDS
+        return self._replace(text=self.text._replace(longest=longest))
 
     def without_neighbors(self) -> "Settings":
         """Ask it only if `is_ensemble`."""
@@ -140,7 +143,7 @@ class Settings(NamedTuple):
     @property
     def phrases_are_letters(self) -> bool:
         """Whether it takes a phrase to spell a word, as in Thai."""
-        return self.ngrams_by_script and self.text.longest == RUN_OF_LETTERS
+        return self.ngrams_by_script and self.text.longest == _RUN_OF_LETTERS
 
     @property
     def selection(self) -> Selection | None:
