@@ -79,11 +79,13 @@ def predict(
     """
     from textkin.batch import paths
     from textkin.batch.shard import Job, Shard
+    from textkin.kernels.allocator import keep_freed_memory
     from textkin.model.model import load
     from textkin.model.storage.lock import locked
     from textkin.model.storage.paths import find_examples
 
     thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
+    keep_freed_memory()
     columns = ColumnChoice(tuple(text or ()), label, id)
     job = Job(
         columns, reading.options(), precision, per_class, "jsonl" if json else None, shortlist, top
