@@ -27,23 +27,29 @@ def finite_rows(X: Any) -> Sparse:
     return rows
 
 
+def _is_ready(X: Any) -> bool:
+    """On a few rows, converting costs more than searching, even with nothing to convert."""
+    return bool(issparse(X) and X.ndim == 2 and X.dtype.kind == "f" and min(X.shape) > 0)
+
+
 class MatrixClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of dense or sparse rows, each with one label."""
 
     def _training_rows(self, X: Any, y: Any) -> tuple[Sparse, Sparse]:
         """The rows and their targets. Sets `classes_`, and notes the columns of `X`."""
-        X, y = validate_data(self, X, y, **MATRIX_CHECKS)
-        check_classification_targets(y)
+        ready = _is_ready(X) and type(y) is np.ndarray and y.shape == X.shape[:1]
+        ready = ready and y.dtype.kind in "biuU"  # These can only be classes.
+        X, y = validate_data(self, X, y, skip_check_array=ready, **MATRIX_CHECKS)
+        if not ready:
+            check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         return finite_rows(X), Sparse.one_hot(labels, len(self.classes_))
 
     def _rows(self, X: Any) -> Sparse:
         """Rows to predict, checked against those that were fitted."""
         check_is_fitted(self)
-        # On a few rows, converting costs more than searching, even with nothing to convert.
-        ready = issparse(X) and X.ndim == 2 and X.dtype.kind == "f" and X.shape[0] > 0
         return finite_rows(
-            validate_data(self, X, reset=False, skip_check_array=ready, **MATRIX_CHECKS)
+            validate_data(self, X, reset=False, skip_check_array=_is_ready(X), **MATRIX_CHECKS)
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from textkin.kernels.arrays import Offsets
-from textkin.kernels.jit import kernel
+from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, blank, count_columns, entries, look_ahead
 from textkin.kernels.threads import run_tasks
@@ -52,12 +52,17 @@ def _scatter(matrix: Sparse, first: int, last: int, cursors: Offsets, out: Spars
             out.columns[np.uint64(~cursor + row)], out.values[np.uint64(~cursor + row)] = row, 0
     for row in range(first, last):
         for entry in entries(matrix, row):
-            prefetch(cursors, look_ahead(matrix.columns, entry, 32))
-            coming = cursors[look_ahead(matrix.columns, entry, 16)]
-            prefetch(out.columns, max(coming, 0))
-            prefetch(out.values, max(coming, 0))
+            prefetch(cursors, look_ahead(matrix.columns, entry, 96))
+            coming = cursors[look_ahead(matrix.columns, entry, 48)]
+            prefetch(out.columns, _place(coming, row))
+            prefetch(out.values, _place(coming, row))
             cursor = cursors[matrix.columns[entry]]
             cursors[matrix.columns[entry]] = cursor + (cursor >= 0)
-            full = cursor >> 63  # All ones or none: a branch would be mispredicted.
-            place = np.uint64((cursor ^ full) + (row & full))
+            place = _place(cursor, row)
             out.columns[place], out.values[place] = row, matrix.values[entry]
+
+
+@inlined
+def _place(cursor: int, row: int) -> np.uint64:
+    full = cursor >> 63  # All ones or none: a branch would be mispredicted.
+    return np.uint64((cursor ^ full) + (row & full))
