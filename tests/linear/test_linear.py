@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse
 from textkin.linear.layout import folded, laid_out, pruned
 from textkin.linear.methods import SVM, NaiveBayes
@@ -36,6 +37,17 @@ def mixed_table(generator, height, width):
     return laid_out(Sparse.of(dense.T), generator.random(height) < 0.5), dense
 
 
+def is_in_bounds(weights):
+    """Whether kernels, which read whole lanes of a full row, stay within the arrays."""
+    begins, short = weights.begins.astype(np.int64), len(weights.classes)
+    room = np.where(
+        begins < short,
+        short - weights.sizes.astype(int),
+        len(weights.values) - weights.width - LANES,
+    )
+    return (begins <= room).all() and weights.classes.max() < weights.width
+
+
 def as_dense(weights):
     return multiply(Rows.plain(Sparse.of(np.eye(weights.height))), weights)
 
@@ -46,7 +58,7 @@ def test_the_product_matches_the_dense_one(seed, width):
     weights, table = mixed_table(generator, 9, width)
     terms, parts = sparse_values(generator, 5, 8), sparse_values(generator, 2, 3)
     scores = multiply(Rows(Sparse.of(terms), Sparse.of(parts), 6, 6, 6), weights)
-    assert weights.is_consistent
+    assert is_in_bounds(weights)
     assert np.allclose(scores, np.hstack([terms[:, :6], terms[:, 6:] @ parts]) @ table, atol=1e-5)
 
 
@@ -57,7 +69,7 @@ def test_folding_adds_the_grams_to_their_words(seed, width):
     grams, worth = sparse_values(generator, 4, 3), (generator.random(9) < 0.8).astype(np.float32)
     table[:4] += grams @ table[6:]
     result = pruned(partial(folded, weights, Sparse.of(grams)), worth, budget=10**6)
-    assert result.is_consistent
+    assert is_in_bounds(result)
     assert np.allclose(as_dense(result), table * worth[:, None], atol=1e-5)
 
 

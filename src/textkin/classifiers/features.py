@@ -132,7 +132,7 @@ class TrainingRows:
         grams = held[terms:].astype(np.float32)
         self.known = KnownTerms.of(corpus.vocabulary, corpus.word_grams, held[:terms], grams)
         common = self.frequencies * LANES >= self.targets.width
-        self._layout = zeros_for(seen.keep(held[seen.columns]), common)
+        self._layout = zeros_for(seen.keep(held.take(seen.columns)), common)
 
     def first(self, count: int) -> "TrainingRows":
         """Those among the task's first `count` rows, with the feature weights that all gave."""
@@ -168,8 +168,8 @@ class TrainingRows:
         """Classes by features: the sum of each class's vectors."""
         by_class = self._by_class.with_values(self._inverse_lengths[self._by_class.columns])
         sums = by_class.times(self.design.terms).times(self.design.features)
-        sums = sums.keep((self.frequencies > 0)[sums.columns])
-        sums.values[:] *= self.scales[sums.columns]
+        sums = sums.keep((self.frequencies > 0).take(sums.columns))
+        sums.values[:] *= self.scales.take(sums.columns)
         return sums
 
     def _set_rows(self, rows: Offsets) -> None:

@@ -28,7 +28,7 @@ def balanced(sums: Sparse, alpha: float) -> Floats:
 
 def complement(sums: Sparse, alpha: float) -> Floats:
     """How rare a feature is in the other classes (after Rennie et al. 2003)."""
-    weights: Floats = sums.column_sums()[sums.columns]
+    weights: Floats = sums.column_sums().take(sums.columns)
     weights -= sums.values
     np.maximum(weights, 0, out=weights)
     weights += np.float32(alpha)

@@ -56,15 +56,11 @@ class Linear(NamedTuple):
     def load(cls, archive: Archive, features: int, classes: int) -> "Linear":
         full, sizes = archive.array("full", bool, features), archive.array("sizes", "u2", features)
         labels, values = archive.array("classes", np.uint16), archive.array("values", np.float32)
-        short, rows = max(int(sizes.sum(dtype=np.int64)), 1), np.flatnonzero(full)
+        short = max(int((sizes * ~full).sum(dtype=np.int64)), 1)
+        size = short + classes * int(np.count_nonzero(full)) + LANES
         archive.require("classes", len(labels) == short and labels.max() < classes)
-        archive.require("values", len(values) == short + classes * len(rows) + LANES < 2**32)
-        begins = np.zeros(features, np.uint32)
-        if short > 1:
-            np.cumsum(sizes[:-1], dtype=np.uint32, out=begins[1:])
-            begins *= sizes > 0
-        begins[rows] = np.arange(short, len(values) - LANES, classes, dtype=np.uint32)
-        weights = Weights(begins, sizes, labels, values, classes)
+        archive.require("values", len(values) == size < 2**32)
+        weights = Weights.zeros(sizes, full, classes)._replace(classes=labels, values=values)
         per_unit = archive.array("per_unit", "f4", classes) if archive.has("per_unit") else None
         return cls(weights, archive.array("bias", np.float32, classes), per_unit)
 

@@ -141,7 +141,7 @@ def _lay_out(
     for number in range(first, first + len(block.rows)):
         size, total, factor = 0, np.float32(0), block.factors[number - first]
         for entry in entries(matrix, block.rows[number - first]):
-            prefetch(scales, look_ahead(matrix.columns, entry, 16))
+            prefetch(scales, look_ahead(matrix.columns, entry, 48))
             feature = matrix.columns[entry]
             value = matrix.values[entry] * factor * scales[feature]
             kept.columns[np.uint64(size)], kept.values[np.uint64(size)] = feature, value

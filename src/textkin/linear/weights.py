@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.kernels.arrays import Columns, Floats, Mask, offsets_of
+from textkin.kernels.arrays import Columns, Floats, Mask
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
@@ -31,14 +31,16 @@ class Weights(NamedTuple):
     @classmethod
     def zeros(cls, sizes: NDArray[np.integer], full: Mask, width: int) -> "Weights":
         """The caller fills in the classes of the short rows."""
-        sizes = np.where(full, 0, sizes)
-        starts = offsets_of(sizes)
-        short, rows = int(starts[-1]), np.flatnonzero(full)
-        begins = np.where(sizes > 0, starts[:-1], 0).astype(np.uint32)
+        rows, lengths = np.flatnonzero(full), sizes.astype(np.uint16) * ~full
+        begins, short = np.zeros(len(lengths), np.uint32), int(lengths.sum(dtype=np.int64))
+        if short:
+            np.cumsum(lengths[:-1], dtype=np.uint32, out=begins[1:])
+            begins *= lengths > 0
         short = max(short, 1)  # Empty rows begin at 0, which must not mark a full one.
-        begins[rows] = short + width * np.arange(len(rows))
-        values = np.zeros(short + width * len(rows) + LANES, np.float32)
-        return cls(begins, sizes.astype(np.uint16), np.zeros(short, np.uint16), values, width)
+        size = short + width * len(rows)
+        begins[rows] = np.arange(short, size, width, dtype=np.uint32)
+        values = np.zeros(size + LANES, np.float32)
+        return cls(begins, lengths, np.zeros(short, np.uint16), values, width)
 
     @classmethod
     def full(cls, height: int, width: int) -> "Weights":
@@ -49,19 +51,6 @@ class Weights(NamedTuple):
     @property
     def height(self) -> int:
         return len(self.begins)
-
-    @property
-    def is_consistent(self) -> bool:
-        """Whether kernels will stay within bounds. Ask it of loaded weights."""
-        begins, short = self.begins.astype(np.int64), len(self.classes)
-        if self.sizes.shape != begins.shape or not 0 < short <= len(self.values) - LANES:
-            return False
-        fits = np.where(
-            begins < short,
-            begins + self.sizes <= short,
-            begins + self.width + LANES <= len(self.values),
-        )
-        return bool(fits.all() and self.classes.max() < self.width)
 
     def scale_rows(self, scales: Floats) -> None:
         """In place."""

@@ -29,11 +29,11 @@ class NaiveBayes(LinearMember):
         sums = rows.class_sums()
         unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(rows.frequencies.sum()), 1)
         full = 2 * sums.column_sizes() >= sums.height
-        balanced = laid_out(sums.with_values(bayes.balanced(sums, _BALANCED_ALPHA * unit)), full)
-        sums = sums.with_values(bayes.complement(sums, _COMPLEMENT_ALPHA * unit))
-        complement = laid_out(sums, full, like=balanced)
-        balanced.scale_rows(rows.scales)
-        complement.scale_rows(rows.scales)
+        scales = rows.scales.take(sums.columns)
+        values = bayes.balanced(sums, _BALANCED_ALPHA * unit)
+        balanced = laid_out(sums.with_values(values * scales), full)
+        values = bayes.complement(sums, _COMPLEMENT_ALPHA * unit)
+        complement = laid_out(sums.with_values(values * scales), full, like=balanced)
         return {
             "balanced": LinearWeights(balanced, scale=_BALANCED_WEIGHT),
             "complement": LinearWeights(complement, scale=_COMPLEMENT_WEIGHT),
