@@ -17,7 +17,7 @@ from textkin.linear.weights import Weights
 
 # Chosen by cross-validation on the training parts of fourteen corpora.
 _BIAS_GAIN, _EPOCHS, _MANY_ROWS, _EPOCHS_WITH_MANY = 0.1, 5, 100_000, 3
-_MANY_JOINTLY = 1_000  # Rows. The joint SVM converges sooner than one against the rest.
+_FEW_ROWS = 1_000  # With more, a last epoch of half steps is worth two of the joint SVM's.
 _EMBEDDING_COST, _EMBEDDING_EPOCHS = 1.0, 10
 _GUESSED_COST = 0.3  # Lower, since some of the pool's labels are wrong.
 _LEAST_VALUE = 0.1  # Of the mean square in a row. Training passes over smaller ones.
@@ -36,9 +36,9 @@ class WordSVM(LinearMember):
         weights, count, room = rows.zero_weights(), len(rows.rows), rows.design.most_values
         samples = Samples.gather(rows.blocks(), count, room, rows.scales, _LEAST_VALUE, weights)
         problem = _problem(rows.targets, rows.task.mode, rows.task.mode.svm_cost)
-        is_large = rows.design.terms.height > (_MANY_JOINTLY if problem.joint else _MANY_ROWS)
-        epochs = _EPOCHS_WITH_MANY if is_large else _EPOCHS
-        bias, _ = fit_svm(samples, problem, weights, epochs, settle=is_large and problem.joint)
+        settle = problem.joint and rows.design.terms.height > _FEW_ROWS
+        epochs = _EPOCHS - settle if count < _MANY_ROWS else _EPOCHS_WITH_MANY
+        bias, _ = fit_svm(samples, problem, weights, epochs, settle=settle)
         weights.scale_rows(rows.scales)
         return {"margin": LinearWeights(weights, bias, scale=_USUAL_WEIGHT, proposes=True)}
 
