@@ -29,6 +29,11 @@ def test_it_has_every_option_of_train_with_the_same_default():
     assert TextClassifier().get_params() == expected
 
 
+def test_a_class_may_be_known_by_its_name_alone(tickets):
+    classifier = TextClassifier(classes=[*set(tickets[1]), "volcano eruption"]).fit(*tickets)
+    assert classifier.predict(["volcano eruption"]).tolist() == ["volcano eruption"]
+
+
 def test_it_answers_as_the_trained_model_does(fitted, tickets, tickets_model):
     result, chances = tickets_model.predict(NEW), fitted.predict_proba(NEW)
     assert fitted.classes_.tolist() == sorted(set(tickets[1]))

@@ -40,6 +40,9 @@ class TextClassifier(ClassifierMixin, TextEstimator):  # type: ignore[misc]
         within_sentences: bool = False,
         sublinear: bool = False,
         encoder: str | PathLike[str] | None = None,
+        classes: Any = None,
+        pool: Any = None,
+        distill: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -52,6 +55,9 @@ class TextClassifier(ClassifierMixin, TextEstimator):  # type: ignore[misc]
         self.within_sentences = within_sentences
         self.sublinear = sublinear
         self.encoder = encoder
+        self.classes = classes
+        self.pool = pool
+        self.distill = distill
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
