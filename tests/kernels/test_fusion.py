@@ -1,4 +1,5 @@
 import gc
+import weakref
 from functools import partial
 from typing import NamedTuple
 
@@ -53,3 +54,14 @@ def test_fused_steps_do_what_the_plain_ones_do_with_whatever_the_arrays_then_hol
     assert outs[0].tolist() == outs[1].tolist()
     assert logs[0] == logs[1]
     assert logs[0].count("above") == 1
+
+
+def test_fused_steps_may_be_freed_by_the_garbage_collector():
+    out = np.full(3, 30.0)
+    cycle = fused([partial(count_above, out, 20.0)])
+    cycle.append(cycle)
+    assert cycle[0]() == 3
+    alive = weakref.ref(out)
+    del cycle, out
+    gc.collect()
+    assert alive() is None

@@ -45,7 +45,7 @@ def _join(kernels: Sequence[Any]) -> Step:
 
     target = binding.Target.from_triple(binding.get_process_triple())
     engine = binding.create_mcjit_compiler(
-        binding.parse_assembly(str(module), binding.create_context()),
+        binding.parse_assembly(str(module)),
         target.create_target_machine(opt=0, jit=True),
     )
     engine.finalize_object()
