@@ -18,7 +18,7 @@ from textkin.kernels.steps import run
 from textkin.kernels.threads import run_tasks
 from textkin.model.scorer import Scorer
 
-_LEAST_GAIN = 0.01  # Of the held-out rows: what is worth training a second time for.
+LEAST_GAIN = 0.01  # Of the held-out rows: what is worth training a second time for.
 
 
 class Counted(NamedTuple):
@@ -35,7 +35,7 @@ class Counted(NamedTuple):
 class HeldOut(NamedTuple):
     scorer: Scorer  # The final one.
     scores: Scores  # What each held-out row gets from its fold's.
-    quotes_mislead: bool  # Whether replies' own words did clearly better than their whole texts.
+    quotes_mislead: bool  # Whether replies' own words did better than their whole texts.
 
 
 def fit_scorer(
@@ -87,5 +87,5 @@ def fit_scorer(
     gained, lost = int((by_own & ~by_whole).sum()), int((by_whole & ~by_own).sum())
     rule = rule.tuned(own, by_own, by_whole, task.targets.width)
     rule.resolve(scores, rows, own, task.targets.width)
-    enough = max(3 * (gained + lost) ** 0.5, _LEAST_GAIN * truth.height)  # McNemar's test.
+    enough = max((gained + lost) ** 0.5, LEAST_GAIN * truth.height)  # One standard error.
     return HeldOut(scorer._replace(replies=rule), scores, quotes_mislead=gained - lost > enough)

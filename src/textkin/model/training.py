@@ -27,7 +27,7 @@ from textkin.kernels.threads import run_both
 from textkin.model.example_index import ExampleIndex
 from textkin.model.examples import FAIR, PINS, Examples, as_targets
 from textkin.model.guessing import with_guesses
-from textkin.model.held_out import Counted, fit_scorer
+from textkin.model.held_out import LEAST_GAIN, Counted, fit_scorer
 from textkin.model.hints import Hints
 from textkin.model.screen import fit_screen
 from textkin.model.source import Source
@@ -55,6 +55,7 @@ class Training(NamedTuple):
     unjudged: list[Label]  # Classes too small to be both taught and held out.
     fingerprints: Hashes
     quotes_mislead: bool
+    accuracy: float  # On the held-out rows.
 
 
 def fit(
@@ -73,7 +74,9 @@ def fit(
     if not training.quotes_mislead:
         return training
     own = replace(examples, texts=list(map(_own_words_if_enough, examples.texts)))
-    return _fit(own, *options, training.fingerprints)._replace(examples=examples)
+    # A model of whole texts is a poor judge of own words, so a model of those has the last word.
+    of_own = _fit(own, *options, training.fingerprints)._replace(examples=examples)
+    return of_own if of_own.accuracy > training.accuracy + LEAST_GAIN else training
 
 
 def _own_words_if_enough(text: str) -> str:
@@ -152,6 +155,7 @@ def _fit(
         unjudged,
         whole,
         quotes_mislead,
+        float(scores.is_right(truth).sum() / max(truth.height, 1)),
     )
 
 
