@@ -12,7 +12,7 @@ def test_a_kernel_runs_where_no_cache_can_be_written():
 def test_a_cached_kernel_runs_without_the_compiler_being_set_up():
     code = """
 import sys
-from textkin.data.packed import Packed, _join
+from textkin.kernels.packed import Packed, _join
 assert Packed.of(["a"]).strings() == ["a"]
 print(len(_join.stats.cache_hits), "numba.np.arraymath" in sys.modules)
 """

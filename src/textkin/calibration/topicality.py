@@ -16,7 +16,6 @@ from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.kernels.jit import kernel
-from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, entries, span
 from textkin.kernels.steps import Step
 from textkin.kernels.transpose import transposed
@@ -32,6 +31,7 @@ _DISCOUNT = 0.9  # Off each count: a word that was seen once says little about a
 _SHORT_WORD, _SHORT_WEIGHT = 4, 0.25  # Words of so few letters are mostly function words.
 _LONGEST_WORD = 12  # In letters. Longer words are no rarer than this says.
 _STEP, _NO_WORD = 1 / 8, -128
+_COMMON_RATIOS = 400_000
 
 
 class Topicality(NamedTuple):
@@ -45,6 +45,7 @@ class Topicality(NamedTuple):
     unknown: float = float(np.log(_BACKGROUND))
     step: float = _STEP
     words_read: int = 24  # The first distinct ones. Longer texts have evidence enough.
+    common: Steps = np.zeros((0, 0), np.int8)  # The same ratios, as classes by the first words.
 
     @classmethod
     def fit(cls, task: Task, rows: Offsets) -> "Topicality":
@@ -72,7 +73,7 @@ class Topicality(NamedTuple):
             _as_steps(np.log(own) * weights[owners]),
             np.where(marks, np.int8(_NO_WORD), _as_steps(np.log(elsewhere) * weights)),
             corpus.vocabulary.term_count,
-        )
+        )._with_common_words(task.targets.width)
 
     def measuring(self, batch: Batch, scores: Scores) -> Step:
         """Each text's topicality is the sum of its words' log ratios for its first candidate."""
@@ -87,19 +88,29 @@ class Topicality(NamedTuple):
         archive.put(unknown=self.unknown, step=self.step, words_read=self.words_read)
 
     @classmethod
-    def load(cls, archive: Archive, vocabulary: Vocabulary) -> "Topicality":
+    def load(cls, archive: Archive, vocabulary: Vocabulary, class_count: int) -> "Topicality":
         word_count, term_count = vocabulary.word_count, vocabulary.term_count
         starts = offsets_of(archive.array("sizes", np.uint16, word_count))
+        classes = archive.array("classes", np.uint16, starts[-1])
+        archive.require("classes", classes.max(initial=0) < class_count)
         return cls(
             starts.astype(np.uint32),
-            archive.array("classes", np.uint16, starts[-1]),
+            classes,
             archive.array("in_class", np.int8, starts[-1]),
             archive.array("elsewhere", np.int8, word_count),
             term_count,
             archive.setting("unknown", float),
             archive.setting("step", float),
             archive.setting("words_read", int),
-        )
+        )._with_common_words(class_count)
+
+    def _with_common_words(self, class_count: int) -> "Topicality":
+        """They have the longest lists of classes, which a full table spares searching."""
+        count = min(len(self.elsewhere), _COMMON_RATIOS // class_count)
+        common, size = np.tile(self.elsewhere[:count], (class_count, 1)), self.starts[count]
+        owners = np.repeat(np.arange(count), np.diff(self.starts[: count + 1]))
+        common[self.classes[:size], owners] = self.in_class[:size]
+        return self._replace(common=common)
 
 
 def _as_steps(logs: np.ndarray) -> Steps:
@@ -110,28 +121,22 @@ def _as_steps(logs: np.ndarray) -> Steps:
 def _sum_ratios(model: Topicality, counts: Sparse, marks: Mask, guesses: Ints, out: Floats) -> None:
     word_count = len(model.elsewhere)
     for row in range(len(out)):
-        total, words = 0.0, 0
-        first = counts.starts[row]
-        for entry in span(first, min(counts.starts[row + 1], first + model.words_read)):
-            prefetch(model.classes, model.starts[min(counts.columns[entry], word_count)])
+        steps = words = unknown = 0
+        guess = np.uint32(guesses[row, 0])
         for entry in entries(counts, row):
-            term = np.int64(counts.columns[entry])
-            if words == model.words_read or word_count <= term < model.term_count:
+            term = counts.columns[entry]
+            if term < model.common.shape[1]:
+                ratio = model.common[guess, term]
+            elif term < word_count:
+                ratio = model.elsewhere[term]
+                for place in span(model.starts[term], model.starts[term + np.uint32(1)]):
+                    ratio = model.in_class[place] if model.classes[place] == guess else ratio
+            elif term < model.term_count:
                 break  # A row's phrases come after all its words.
-            if term >= word_count:
-                is_word = not marks[term - model.term_count]
-                total, words = total + is_word * model.unknown, words + is_word
-            elif model.elsewhere[term] != _NO_WORD:
-                place, size = (
-                    np.int64(model.starts[term]),
-                    model.starts[term + 1] - model.starts[term],
-                )
-                steps = model.elsewhere[term]
-                while size > 1:  # A binary search.
-                    half = size >> 1
-                    place += half * (model.classes[place + half] <= guesses[row, 0])
-                    size -= half
-                if size and model.classes[place] == guesses[row, 0]:
-                    steps = model.in_class[place]
-                total, words = total + steps * model.step, words + 1
-        out[row] = total
+            else:
+                ratio = np.int8(_NO_WORD)
+                unknown += not marks[term - model.term_count]
+            steps, words = steps + ratio * (ratio != _NO_WORD), words + (ratio != _NO_WORD)
+            if words + unknown == model.words_read:
+                break
+        out[row] = steps * model.step + unknown * model.unknown

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textkin.classifiers.ranking import Room, rank_classes
 from textkin.kernels.arrays import Floats, Hashes, Ints, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
@@ -34,7 +35,8 @@ class Candidates(NamedTuple):
 
     def ranking(self, logits: Floats, sigmoid: bool, strength: Floats) -> Step:
         """A step that fills these as `best_of` would, and `strength` with the highest logit."""
-        return partial(_rank_classes, logits, sigmoid, self, strength)
+        room, width = Room.for_best(self.classes.shape[1]), logits.shape[1]
+        return partial(rank_classes, logits.reshape(-1), width, sigmoid, room, *self, strength)
 
 
 class Scores(NamedTuple):
@@ -152,33 +154,3 @@ def _mark_labels(targets: Sparse, classes: Ints, right: Mask) -> None:
         for entry in entries(targets, row):
             for place in range(classes.shape[1]):
                 right[row, place] |= classes[row, place] == targets.columns[entry]
-
-
-@kernel
-def _rank_classes(scores: Floats, sigmoid: bool, out: Candidates, strength: Floats) -> None:
-    classes, logits, probabilities = out
-    size = classes.shape[1]
-    for row in range(len(scores)):
-        total = 0.0
-        for label in range(scores.shape[1]):
-            score, place = scores[row, label], min(label, size - 1)
-            total += score
-            if label < size or score > logits[row, place]:
-                while place > 0 and score > logits[row, place - 1]:
-                    classes[row, place] = classes[row, place - 1]
-                    logits[row, place] = logits[row, place - 1]
-                    place -= 1
-                classes[row, place], logits[row, place] = label, score
-        mean, best, odds = total / scores.shape[1], logits[row, 0], 0.0
-        for place in range(size):
-            probabilities[row, place] = np.exp(
-                -logits[row, place] if sigmoid else logits[row, place] - best
-            )
-            odds += probabilities[row, place]
-        for place in range(size):
-            if sigmoid:
-                probabilities[row, place] = 1 / (1 + probabilities[row, place])
-            else:
-                probabilities[row, place] /= odds
-                logits[row, place] -= mean
-        strength[row] = logits[row, 0]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from textkin.data.cells import texts_in
 
 if TYPE_CHECKING:
-    from textkin.data.packed import Packed
+    from textkin.kernels.packed import Packed
 
 SAMPLE_ROWS = 1_000
 
@@ -55,7 +55,7 @@ class Batch:
 
     def packed(self, column: str) -> "Packed":
         """`strings`, as a writer takes them. A reader that has the bytes gives them as they are."""
-        from textkin.data.packed import Packed  # `--help` must not load NumPy.
+        from textkin.kernels.packed import Packed  # `--help` must not load NumPy.
 
         return Packed.of(self.strings(column))
 

@@ -1,4 +1,4 @@
-"""Machine operations for kernels: floats side by side in registers, prefetching, bit counts.
+"""Machine operations for kernels: values side by side in registers, prefetching, bit counts.
 
 LLVM does not vectorise a loop over a few classes, nor keep its sums in registers. These
 operations work lane by lane, so they give what the plain loop would, on any CPU.
@@ -14,7 +14,10 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 8
 RUN = 8 * LANES  # As many as the registers can hold while they are summed.
+LINE = 16  # Floats in a cache line.
+BLOCK = 64  # Bytes that are tested or copied at once: one for each bit of a mask.
 
+_BYTES = ir.VectorType(ir.IntType(8), BLOCK)
 _FLOATS = types.float32[::1]
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -33,19 +36,25 @@ _LANES, _RUN = _VectorType(LANES), _VectorType(RUN)
 register_model(_VectorType)(lambda owner, kind: models.PrimitiveModel(owner, kind, kind.machine))
 
 
-def _address(context: Any, builder: Any, kind: _VectorType, array: Any, place: Any) -> Any:
-    data = context.make_array(_FLOATS)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [place]), kind.machine.as_pointer())
+def _address(context: Any, builder: Any, vector: Any, array: Any, place: Any) -> Any:
+    kind = types.uint8[::1] if vector is _BYTES else _FLOATS
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [place]), vector.as_pointer())
 
 
-def _in_every_lane(builder: Any, kind: _VectorType, value: Any) -> Any:
-    first = builder.insert_element(kind.machine(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.size)(None))
+def _in_every_lane(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _load_block(context: Any, builder: Any, array: Any, place: Any) -> Any:
+    return builder.load(_address(context, builder, _BYTES, array, place), typ=_BYTES, align=1)
 
 
 def _loading(kind: _VectorType) -> Any:
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, kind, *arguments), typ=kind.machine, align=4)
+        address = _address(context, builder, kind.machine, *arguments)
+        return builder.load(address, typ=kind.machine, align=4)
 
     return kind(_FLOATS, types.int64), build
 
@@ -74,7 +83,8 @@ def zeros_run(_: Any) -> Any:
 @_operation
 def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, lanes, *arguments[:2]), align=4)
+        address = _address(context, builder, lanes.machine, *arguments[:2])
+        builder.store(arguments[2], address, align=4)
 
     return types.none(_FLOATS, types.int64, lanes), build
 
@@ -84,7 +94,7 @@ def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
     """`total + scale * lanes`."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        scales = _in_every_lane(builder, lanes, arguments[1])
+        scales = _in_every_lane(builder, lanes.machine, arguments[1])
         return builder.fadd(arguments[0], builder.fmul(scales, arguments[2]))
 
     return lanes(lanes, types.float32, lanes), build
@@ -103,11 +113,35 @@ def exceeding(_: Any, lanes: Any, threshold: Any) -> Any:
     """A bit for each lane, the first lowest."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        limits = _in_every_lane(builder, lanes, arguments[1])
+        limits = _in_every_lane(builder, lanes.machine, arguments[1])
         above = builder.fcmp_ordered(">", arguments[0], limits)
         return builder.zext(builder.bitcast(above, ir.IntType(lanes.size)), ir.IntType(64))
 
     return types.uint64(lanes, types.float32), build
+
+
+@_operation
+def bytes_between(_: Any, array: Any, place: Any, low: Any, high: Any) -> Any:
+    """A bit for each of `array[place : place + BLOCK]`, the first lowest. Both bounds count."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        block = _load_block(context, builder, *arguments[:2])
+        low, high = (_in_every_lane(builder, _BYTES, bound) for bound in arguments[2:])
+        within = builder.icmp_unsigned("<=", builder.sub(block, low), builder.sub(high, low))
+        return builder.bitcast(within, ir.IntType(BLOCK))
+
+    return types.uint64(array, types.int64, types.uint8, types.uint8), build
+
+
+@_operation
+def copy_block(_: Any, source: Any, begin: Any, target: Any, place: Any) -> Any:
+    """`target[place : place + BLOCK] = source[begin : begin + BLOCK]`, all of which must exist."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        block = _load_block(context, builder, *arguments[:2])
+        builder.store(block, _address(context, builder, _BYTES, *arguments[2:]), align=1)
+
+    return types.none(source, types.int64, target, types.int64), build
 
 
 @_operation
@@ -128,3 +162,13 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
 @_operation
 def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@_operation
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), build

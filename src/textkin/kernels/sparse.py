@@ -187,7 +187,7 @@ def span(first: int, last: int) -> range:
 
 
 @inlined
-def look_ahead(columns: Columns, entry: int, steps: int) -> np.uint32:
+def look_ahead(columns: Columns | Ints, entry: int, steps: int) -> np.uint32:
     """A column that a loop will soon come to, for it to prefetch by."""
     last = np.uint64(len(columns) - 1)
     return columns[min(entry + np.uint64(steps), last)]  # type: ignore[no-any-return]

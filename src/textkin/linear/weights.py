@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 
 from textkin.kernels.arrays import Columns, Floats, Mask
 from textkin.kernels.jit import inlined, kernel
-from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.kernels.scratch import scratch
+from textkin.kernels.simd import LANES, LINE, add_scaled, load, prefetch, store, zeros
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.kernels.steps import Step
 
 Shorts = NDArray[np.uint16]
+
+_LINES_AHEAD = 4  # Of a row. The processor fetches the rest of a longer one by itself.
 
 
 class Weights(NamedTuple):
@@ -87,7 +90,7 @@ class Listing(NamedTuple):
 
     @classmethod
     def with_room(cls, size: int) -> "Listing":
-        return cls(np.empty(size, np.uint32), np.empty(size, np.uint16), np.empty(size, np.float32))
+        return cls(scratch(size, np.uint32), scratch(size, np.uint16), scratch(size, np.float32))
 
 
 _NO_PARTS = Sparse.one_hot(np.zeros(0, np.uint32), 0)
@@ -106,7 +109,7 @@ def multiply(rows: Rows, weights: Weights) -> Floats:
 
 def multiplying(rows: Rows, weights: Weights) -> tuple[Floats, Step]:
     height, width = rows.terms.height, weights.width
-    scores = np.empty(height * width + LANES, np.float32)
+    scores = scratch(height * width + LANES, np.float32)
     # Room for any row. Only its two ends are ever touched, so its size costs nothing.
     listing = Listing.with_room(len(rows.terms.values) + len(rows.parts.values))
     return scores[:-LANES].reshape(height, width), partial(
@@ -169,11 +172,15 @@ def sum_weights(
 @kernel
 def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) -> None:
     terms, parts, room = rows.terms, rows.parts, len(listing.begins)
+    last_feature, reach = np.uint32(len(weights.begins) - 1), weights.width - 1
     for row in range(len(terms.starts) - 1):
         front, back = 0, room
         for entry in entries(terms, row):
             term, amount = terms.columns[entry], terms.values[entry]
-            prefetch(weights.begins, look_ahead(terms.columns, entry, 16))
+            prefetch(weights.begins, look_ahead(terms.columns, entry, 96))
+            coming = weights.begins[min(look_ahead(terms.columns, entry, 32), last_feature)]
+            for line in range(_LINES_AHEAD):
+                prefetch(weights.values, coming + min(line * LINE, reach))
             if term < rows.first_unknown:
                 front, back = list_feature(term, amount, weights, listing, front, back)
             owner = term - rows.first_with_parts

@@ -14,6 +14,7 @@ from textkin.classifiers.scores import Layout, Scores
 from textkin.classifiers.task import Batch, as_rows
 from textkin.encoder.link import EncoderLink
 from textkin.kernels.arrays import Floats, Offsets, concatenated
+from textkin.kernels.scratch import reusing_memory
 from textkin.kernels.steps import Step, When, run
 from textkin.kernels.threads import run_tasks
 from textkin.text.counting import counting
@@ -47,9 +48,10 @@ class Scorer(NamedTuple):
         """`all_logits` keeps a logit for every class, which probabilities and shortlists need."""
 
         def score_chunk(chunk: Sequence[str], embeddings: Floats | None) -> Scores:
-            tokens = self.vocabulary.options.tokenize(chunk)
-            steps, scores, *_ = self.steps(chunk, tokens, embeddings, link, n_jobs)
-            run(steps)
+            with reusing_memory():
+                tokens = self.vocabulary.options.tokenize(chunk)
+                steps, scores, *_ = self.steps(chunk, tokens, embeddings, link, n_jobs)
+                run(steps)
             return scores if all_logits else scores.without_logits()
 
         chunks = chunks_of(texts, n_jobs, row_cost=self.classifier.class_count // 8)

@@ -80,7 +80,7 @@ class Screen(NamedTuple):
             vocabulary,
             mode,
             ensemble.load_table(archive, vocabulary),
-            Topicality.load(archive.section("topicality"), vocabulary),
+            Topicality.load(archive.section("topicality"), vocabulary, ensemble.class_count),
             ConfidenceModel.load(archive.section("confidence")),
             ReplyRule.load(archive.section("replies")),
         )

@@ -148,7 +148,7 @@ def _load_scorer(
         vocabulary,
         mode,
         classifier,
-        Topicality.load(topicality, vocabulary) if topicality else None,
+        Topicality.load(topicality, vocabulary, classifier.class_count) if topicality else None,
         ConfidenceModel.load(archive.section("confidence")),
         ReplyRule.load(replies) if replies else None,
     )

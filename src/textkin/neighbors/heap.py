@@ -7,7 +7,16 @@ import numpy as np
 
 from textkin.kernels.arrays import Floats, Ints, Offsets
 from textkin.kernels.jit import inlined
-from textkin.kernels.simd import RUN, count_bits, exceeding, load_run, maximum, store, zeros_run
+from textkin.kernels.simd import (
+    RUN,
+    count_bits,
+    exceeding,
+    load_run,
+    lowest_bit,
+    maximum,
+    store,
+    zeros_run,
+)
 from textkin.kernels.sparse import span
 
 # A neighbour is one int64: its similarity's bits above `_LAST_ROW - row`. Larger is nearer.
@@ -58,8 +67,7 @@ def keep_largest(sums: Floats, first_row: int, size: int, heap: Offsets) -> None
     for run in range(0, size, RUN):
         bits = exceeding(load_run(sums, run), threshold)
         while bits:
-            below = bits - np.uint64(1)
-            place, bits = run + count_bits(below & ~bits), bits & below
+            place, bits = run + lowest_bit(bits), bits & bits - np.uint64(1)
             offer(heap, sums[np.uint64(place)], first_row + place)
             threshold = max(threshold, _similarity(heap[0]))
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from textkin.kernels.arrays import Floats, Offsets
 from textkin.kernels.jit import inlined, kernel
-from textkin.kernels.simd import RUN, add_scaled, load_run, prefetch, store, zeros_run
+from textkin.kernels.scratch import scratch
+from textkin.kernels.simd import LINE, RUN, add_scaled, load_run, prefetch, store, zeros_run
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.neighbors.heap import SPARE, keep_largest, offer
 
 GROUP = 64  # Queries that share each reading of the full rows.
 _BLOCK = 16384  # Documents summed at a time, so that a query's sums stay in cache. A power of 2.
 _FEW_POSTINGS = 1 / 8  # Of the documents. A query with fewer visits only those that it touches.
-_LINE = 16  # Values in a cache line.
 _FIRST, _FIRST_SHORT, _END, _SCANS = range(4)
 
 
@@ -40,8 +40,9 @@ def scan(postings: Sparse, queries: Sparse, first: int, heaps: Offsets) -> None:
     group, rows = min(len(heaps), GROUP), 1 + len(postings.values) // max(postings.width, 1)
     cursors, ends = np.empty((2, terms), np.int64)
     plan = _Plan(cursors, ends, np.empty(terms, np.float32), np.empty((group, 4), np.int64))
-    tile = _Tile(np.empty(min(rows, terms) * RUN + _LINE, "f4"), *np.empty((2, rows), np.int64))
-    sums = np.empty((group + 1, min(postings.width, _BLOCK) + SPARE), np.float32)
+    tile = _Tile(np.empty(min(rows, terms) * RUN + LINE, "f4"), *np.empty((2, rows), np.int64))
+    size = min(postings.width, _BLOCK) + SPARE
+    sums = scratch((group + 1) * size, np.float32).reshape(-1, size)
     sums[-1] = 0  # For queries with few postings, which leave it as they found it.
     _scan(postings, queries, first, plan, tile, sums, heaps)
 
@@ -113,14 +114,14 @@ def _place_in_tile(plan: _Plan, slot: int, width: int, tile: _Tile, rows: int) -
 @inlined
 def _tile_place(tile: _Tile, number: int) -> int:
     """Rows start on cache lines: a load across two takes twice as long."""
-    return number * RUN + -np.int64(tile.values.ctypes.data >> 2) % _LINE  # type: ignore
+    return number * RUN + -np.int64(tile.values.ctypes.data >> 2) % LINE  # type: ignore
 
 
 @inlined
 def _fill_tile(values: Floats, document: int, tile: _Tile, rows: int) -> None:
     for number in range(rows):
         source, place = tile.sources[np.uint64(number)] + document, _tile_place(tile, number)
-        for line in range(0, RUN, _LINE):
+        for line in range(0, RUN, LINE):
             prefetch(values, source + 2 * RUN + line)
         if source + RUN <= len(values):
             store(tile.values, place, load_run(values, source))
@@ -149,7 +150,7 @@ def _add_short_rows(
     one, four = np.uint64(1), np.uint64(4)
     for term in span(plan.bounds[slot, _FIRST_SHORT], stop):
         coming = plan.cursors[min(term + four, np.uint64(stop - 1))]
-        for line in range(0, 4 * _LINE, _LINE):
+        for line in range(0, 4 * LINE, LINE):
             prefetch(columns, coming + line)
             prefetch(values, coming + line)
         cursor, end = np.uint64(plan.cursors[term]), np.uint64(plan.ends[term])

@@ -8,11 +8,12 @@ import numpy as np
 
 from textkin.kernels.arrays import Bytes, Columns, Floats, Hashes, Ints, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.scratch import scratch
 from textkin.kernels.sparse import Sparse, entries, span
 from textkin.kernels.steps import Step
-from textkin.text.counts import Counts, count_rows, slots_for
-from textkin.text.grams import CHARACTERS_READ, Grams, hash_grams, look_up_grams
-from textkin.text.keys import NO_KEY, KeyTable, find_all, slot_of, table_size
+from textkin.text.counts import Counts, count_rows, tallies_for
+from textkin.text.grams import CHARACTERS_READ, Grams, hash_grams, keep_found_grams
+from textkin.text.keys import NO_KEY, KeyTable, find_all, slot_of, table_size, waiting_room
 from textkin.text.letters import character_kinds
 from textkin.text.options import LONGEST_NGRAM
 from textkin.text.tokens import Tokens
@@ -28,7 +29,7 @@ class UnknownWords(NamedTuple):
 
     def weighing(self, weights: Floats, base: float) -> tuple[Floats, Step]:
         """For each word, `base` plus its grams' weights, each times its squared value."""
-        sums = np.empty(len(self.punctuation), np.float32)
+        sums = scratch(len(self.punctuation), np.float32)
         return sums, partial(_weigh_grams, self, weights, np.float32(base), sums)
 
     def trimmed(self) -> "UnknownWords":
@@ -58,10 +59,11 @@ class _Room(NamedTuple):
     begins: Columns  # The spans of unknown words.
     ends: Columns
     word_slots: Ints
-    term_slots: Hashes
+    waiting: Columns
+    tallies: Columns
     gram_starts: Offsets
     gram_hashes: Hashes
-    points: Offsets
+    gram_places: Ints
 
 
 def count_terms(vocabulary: Vocabulary, texts: Sequence[str]) -> CountedTexts:
@@ -85,20 +87,21 @@ def _prepare(vocabulary: Vocabulary, tokens: Tokens) -> tuple[Counts, UnknownWor
     size, options, levels = len(tokens.hashes), vocabulary.options, vocabulary.levels
     terms, grams = size * options.longest, min(len(tokens.text), CHARACTERS_READ * size)
     counts = Counts.with_room(len(tokens.starts) - 1, terms, vocabulary.term_count + size)
-    gram_arrays = np.empty(size + 1, np.int64), np.empty(grams, np.uint32), np.empty(grams, "f4")
+    gram_arrays = scratch(size + 1, np.int64), scratch(grams, np.uint32), scratch(grams, "f4")
     unknown = UnknownWords(
-        Sparse(*gram_arrays, vocabulary.gram_count), np.empty(size, np.bool_), np.zeros(1, np.int64)
+        Sparse(*gram_arrays, vocabulary.gram_count), scratch(size, np.bool_), np.zeros(1, np.int64)
     )
     room = _Room(
-        np.empty(terms, np.int32),
-        np.empty(size, np.uint64),
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint32),
-        np.empty(1 << (3 * size).bit_length(), np.int32),
-        slots_for(terms),
-        np.empty(size + 1, np.int64),
-        np.empty(grams, np.uint64),
-        np.empty(CHARACTERS_READ + 2, np.int64),
+        scratch(terms, np.int32),
+        scratch(size, np.uint64),
+        scratch(size, np.uint32),
+        scratch(size, np.uint32),
+        scratch(1 << (3 * size).bit_length(), np.int32),
+        waiting_room(),
+        tallies_for(counts.terms.width),
+        scratch(size + 1, np.int64),
+        scratch(grams, np.uint64),
+        scratch(grams, np.int32),
     )
     padded = levels + levels[:1] * (LONGEST_NGRAM - len(levels))  # So that one type serves all.
     tables = padded, options.shortest, options.longest, vocabulary.grams
@@ -120,10 +123,10 @@ def _count(
 ) -> None:
     size = tokens.starts[len(tokens.starts) - 1]
     words, keys = room.terms[:size], room.keys[:size]
-    find_all(levels[0], tokens.hashes[:size], words)
+    find_all(levels[0], tokens.hashes[:size], room.waiting, words)
     for length in range(1, longest):
         join_phrases(tokens.starts, words, room.terms[(length - 1) * size :], length, keys)
-        find_all(levels[length], keys, room.terms[length * size :])
+        find_all(levels[length], keys, room.waiting, room.terms[length * size :])
     term_count = len(levels[0].keys)
     for length in range(1, longest):
         shift_terms(room.terms[length * size : (length + 1) * size], term_count)
@@ -136,24 +139,27 @@ def _count(
         unknown.punctuation[word] = room.keys[word] & np.uint64(1)
     begins, ends = room.begins[:found], room.ends if len(grams.keys) else room.begins
     hashed = Grams(room.gram_starts[: found + 1], room.gram_hashes)
-    hash_grams(tokens.text, begins, ends, kinds, room.points, hashed)
-    look_up_grams(hashed, grams, unknown.grams)
+    hash_grams(tokens.text, begins, ends, kinds, hashed)
+    find_all(grams, hashed.hashes[: hashed.starts[found]], room.waiting, room.gram_places)
+    keep_found_grams(hashed.starts, room.gram_places, unknown.grams)
 
     wanted = room.terms[(shortest - 1) * size :]
-    count_rows(tokens.starts, wanted, longest - shortest + 1, room.term_slots, counts)
+    count_rows(tokens.starts, wanted, longest - shortest + 1, room.tallies, counts)
 
 
 @inlined
 def _number_unknown(tokens: Tokens, words: Ints, term_count: int, room: _Room) -> int:
     """Give each distinct unknown word a column in `words`. Returns how many there are."""
-    unknown = 0
-    for token in span(0, len(words)):
-        unknown += words[token] < 0
-    slots, found = room.word_slots[: table_size(unknown)], 0
+    unknown = np.uint64(0)
+    for token in span(0, len(words)):  # `begins` lists them, ahead of the spans that replace them.
+        room.begins[unknown] = token
+        unknown += np.uint64(words[token] < 0)
+    slots, found = room.word_slots[: table_size(np.int64(unknown))], 0
     for place in span(0, len(slots)):
         slots[place] = -1
-    for token in span(0, len(words) if unknown else 0):
-        if words[token] < 0 and tokens.hashes[token] != NO_KEY:
+    for item in span(0, unknown):
+        token = room.begins[item]
+        if tokens.hashes[token] != NO_KEY:
             slot = slot_of(room.keys, slots, tokens.hashes[token])
             if slots[slot] < 0:
                 slots[slot], room.keys[found] = found, tokens.hashes[token]

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Bytes, Hashes, Ints, Offsets
+from textkin.kernels.arrays import Bytes, Columns, Ints, Offsets
 from textkin.kernels.jit import kernel
-from textkin.kernels.sparse import Sparse, entries, span
-from textkin.text.keys import table_size
+from textkin.kernels.scratch import scratch
+from textkin.kernels.simd import prefetch
+from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 
 FARTHEST = 255  # Distances from a text's ends stop here.
 
-# A slot holds a term above its entry. The "term" -1, which stands for none, marks an empty one.
-_HALF, _NO_TERM = np.uint64(32), np.uint64(2**32 - 1)
-_EMPTY, _SPREAD = _NO_TERM << _HALF, np.uint64(0x9E3779B97F4A7C15)
+# A term's tally holds its count above its distance from the end.
+_ONCE = FARTHEST + 1
+_MOST = 2**32 - _ONCE
 
 
 class Counts(NamedTuple):
@@ -25,16 +26,15 @@ class Counts(NamedTuple):
     @classmethod
     def with_room(cls, rows: int, room: int, width: int) -> "Counts":
         """For `count_rows` to fill."""
-        columns, values = np.empty(room + 1, np.uint32), np.empty(room + 1, np.float32)
+        columns, values = scratch(room + 1, np.uint32), scratch(room + 1, np.float32)
         terms = Sparse(np.zeros(rows + 1, np.int64), columns, values, width)
-        return cls(terms, np.empty(room + 1, np.uint8), np.empty(room + 1, np.uint8))
+        return cls(terms, scratch(room + 1, np.uint8), scratch(room + 1, np.uint8))
 
     @classmethod
     def of(cls, starts: Offsets, terms: Ints, width: int) -> "Counts":
         """`terms` has a row for each n-gram length, with the term (or -1) at each token."""
         counts = cls.with_room(len(starts) - 1, terms.size, width)
-        slots = slots_for(int(np.diff(starts).max(initial=0)) * len(terms))
-        count_rows(starts, terms.reshape(-1), len(terms), slots, counts)
+        count_rows(starts, terms.reshape(-1), len(terms), tallies_for(width), counts)
         return counts.trimmed(width)
 
     @classmethod
@@ -58,9 +58,9 @@ class Counts(NamedTuple):
         return taken
 
 
-def slots_for(longest_row: int) -> Hashes:
-    """Working space for `count_rows`, whose rows have at most so many terms."""
-    return np.empty(1 << (3 * longest_row).bit_length(), np.uint64)
+def tallies_for(width: int) -> Columns:
+    """Working space for `count_rows`. It writes each place before reading it."""
+    return scratch(width + 1, np.uint32)
 
 
 @kernel
@@ -74,32 +74,29 @@ def _copy_places(source: Counts, rows: Offsets, out: Counts) -> None:
 
 
 @kernel
-def count_rows(starts: Offsets, terms: Ints, lengths: int, slots: Hashes, out: Counts) -> None:
-    """`terms` has one run for each of some n-gram `lengths`, with the term at each token.
+def count_rows(starts: Offsets, terms: Ints, lengths: int, tallies: Columns, out: Counts) -> None:
+    """`terms` has one run for each of some n-gram `lengths`, with the term (or -1) at each token.
 
     Whether a term is new to its row cannot be predicted, so nothing branches on it: the next free
     entry is always written, and is kept only for a new term.
     """
     columns, values, filled = out.terms.columns, out.terms.values, np.uint64(0)
     for row in range(len(starts) - 1):
-        first, tokens = starts[row], starts[row + 1] - starts[row]
-        size = table_size(tokens * lengths)
-        last_slot = np.uint64(size - 1)
-        for place in span(0, size):
-            slots[place] = _EMPTY
+        begin, tokens = filled, starts[row + 1] - starts[row]
         for length in range(lengths):
-            run = length * starts[len(starts) - 1] + first
+            run = length * starts[len(starts) - 1] + starts[row]
             for token in range(tokens):
-                term = np.uint64(np.uint32(terms[np.uint64(run + token)]))
-                slot = term * _SPREAD >> _HALF & last_slot
-                while (slots[slot] >> _HALF != term) & (slots[slot] < _EMPTY):
-                    slot = slot + np.uint64(1) & last_slot
-                is_empty = slots[slot] >= _EMPTY
-                entry = filled if is_empty else slots[slot] & _NO_TERM
-                slots[slot] = term << _HALF | entry
-                columns[filled], values[filled] = term, 0
-                out.from_start[filled] = min(token, FARTHEST)
-                values[entry] += 1
-                out.from_end[entry] = min(tokens - 1 - token, FARTHEST)
-                filled += np.uint64(is_empty & (term != _NO_TERM))
+                prefetch(tallies, look_ahead(terms, np.uint64(run + token), 64))
+                place = np.uint32(terms[np.uint64(run + token)] + 1)
+                tallies[place] = min(tokens - 1 - token, FARTHEST)
+            tallies[0] = _ONCE  # So that -1 is never new.
+            for token in range(tokens):
+                term = terms[np.uint64(run + token)]
+                tally = tallies[np.uint32(term + 1)]
+                tallies[np.uint32(term + 1)] = tally + _ONCE * (tally < _MOST)
+                columns[filled], out.from_start[filled] = term, min(token, FARTHEST)
+                filled += np.uint64(tally < _ONCE)
+        for entry in span(begin, filled):
+            tally = tallies[columns[entry] + np.uint32(1)]
+            values[entry], out.from_end[entry] = tally // _ONCE, tally % _ONCE
         out.terms.starts[row + 1] = filled

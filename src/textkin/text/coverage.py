@@ -9,7 +9,8 @@ from textkin.archive import Archive
 from textkin.kernels.arrays import Floats, Mask
 from textkin.kernels.jit import kernel
 from textkin.kernels.rounding import rounded
-from textkin.kernels.sparse import Sparse, entries
+from textkin.kernels.simd import prefetch
+from textkin.kernels.sparse import Sparse, entries, look_ahead
 from textkin.kernels.steps import Step, run
 from textkin.text.counting import UnknownWords
 from textkin.text.tokens import is_punctuation
@@ -85,6 +86,7 @@ def _measure(
         distinct = known_words = 0
         tokens = known_phrases = grams = 0.0
         for entry in entries(counts, row):
+            prefetch(phrases, look_ahead(counts.columns, entry, 64) - len(words))
             term = np.int64(counts.columns[entry])
             unknown = term - len(words) - len(phrases)
             if term < len(words):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Bytes, Columns, Hashes, Offsets
+from textkin.kernels.arrays import Bytes, Columns, Hashes, Ints, Offsets
 from textkin.kernels.jit import kernel
-from textkin.kernels.sparse import Sparse
-from textkin.text.keys import KeyTable, find_key
+from textkin.kernels.sparse import Sparse, span
+from textkin.text.keys import KeyTable
 from textkin.text.letters import ACCENT, SILENT, TOKENIZER, character_kinds
 from textkin.text.tokens import FNV_BASIS, extend_hash, read_character
 
@@ -29,8 +29,7 @@ def grams_of(text: Bytes, begins: Columns, ends: Columns, tokenizer: int = TOKEN
     """The grams of each span. No two spans overlap."""
     room = min(len(text), CHARACTERS_READ * len(begins))
     starts, hashes = np.empty(len(begins) + 1, np.int64), np.empty(room, np.uint64)
-    points = np.empty(CHARACTERS_READ + 2, np.int64)
-    hash_grams(text, begins, ends, character_kinds(tokenizer), points, Grams(starts, hashes))
+    hash_grams(text, begins, ends, character_kinds(tokenizer), Grams(starts, hashes))
     return Grams(starts, hashes[: starts[-1]])
 
 
@@ -40,23 +39,23 @@ def known_grams(text: Bytes, begins: Columns, ends: Columns, table: KeyTable) ->
     A gram that a word repeats stands in its row again.
     """
     grams = grams_of(text, begins, ends if len(table.keys) else begins)
-    columns, values = np.empty(len(grams.hashes), np.uint32), np.empty(len(grams.hashes), "f4")
+    found = table.find(grams.hashes)
+    columns, values = np.empty(len(found), np.uint32), np.empty(len(found), np.float32)
     rows = Sparse(np.empty_like(grams.starts), columns, values, len(table.keys))
-    size = look_up_grams(grams, table, rows)
+    size = keep_found_grams(grams.starts, found, rows)
     return Sparse(rows.starts, columns[:size], values[:size], rows.width)
 
 
 @kernel
-def look_up_grams(grams: Grams, table: KeyTable, out: Sparse) -> int:
+def keep_found_grams(starts: Offsets, found: Ints, out: Sparse) -> int:
     filled = 0
-    for word in range(len(grams.starts) - 1):
+    for word in range(len(starts) - 1):
         out.starts[word] = filled
-        value = 1 / np.sqrt(grams.starts[word + 1] - grams.starts[word])
-        for gram in range(grams.starts[word], grams.starts[word + 1]):
-            column = find_key(table.keys, table.slots, grams.hashes[gram])
-            out.columns[filled], out.values[filled] = column, value
-            filled += column >= 0
-    out.starts[len(grams.starts) - 1] = filled
+        value = 1 / np.sqrt(starts[word + 1] - starts[word])
+        for gram in span(starts[word], starts[word + 1]):
+            out.columns[np.uint64(filled)], out.values[np.uint64(filled)] = found[gram], value
+            filled += found[gram] >= 0
+    out.starts[len(starts) - 1] = filled
     return filled
 
 
@@ -66,22 +65,23 @@ def hash_grams(
     begins: Columns,
     ends: Columns,
     kinds: Bytes,
-    points: Offsets,
     out: Grams,
 ) -> None:
     (starts, hashes), count = out, 0
-    points[0] = _EDGE
     for word in range(len(begins)):
         starts[word] = count
-        place, length = np.int64(begins[word]), 1
-        while place < ends[word] and length <= CHARACTERS_READ:
-            points[length], place = read_character(text, place)  # type: ignore
-            length += kinds[points[length]] not in (ACCENT, SILENT)
-        points[length] = _EDGE
-        for first in range(length - 2):
-            state = FNV_BASIS
-            for offset in range(4):
-                state = extend_hash(state, points[first + offset])
-            hashes[count] = state
-            count += 1
+        place, length, has_ended = np.int64(begins[word]), 0, False
+        # The hashes of the last one, two and three characters.
+        one = two = three = extend_hash(FNV_BASIS, _EDGE)
+        while not has_ended:
+            has_ended, point = place >= ends[word] or length == CHARACTERS_READ, _EDGE
+            if not has_ended:
+                point, place = read_character(text, place)  # type: ignore
+                if ACCENT <= kinds[np.uint64(point)] <= SILENT:
+                    continue
+            if length >= 2:
+                hashes[np.uint64(count)] = extend_hash(three, point)
+                count += 1
+            three, two = extend_hash(two, point), extend_hash(one, point)
+            one, length = extend_hash(FNV_BASIS, point), length + 1
     starts[len(begins)] = count

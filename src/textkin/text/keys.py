@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Hashes, Ints
+from textkin.kernels.arrays import Columns, Hashes, Ints
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
+from textkin.kernels.sparse import span
 from textkin.kernels.threads import run_tasks, thread_count
 
 NO_KEY = np.uint64(2**64 - 2)
@@ -34,8 +35,13 @@ class KeyTable(NamedTuple):
     def find(self, wanted: Hashes) -> Ints:
         """The place of each key, or -1."""
         places = np.empty(len(wanted), np.int32)
-        find_all(self, wanted, places)
+        find_all(self, wanted, waiting_room(), places)
         return places
+
+
+def waiting_room() -> Columns:
+    """Working space for `find_all`, which has so many searches under way at a time."""
+    return np.empty(512, np.uint32)
 
 
 def frequent_keys(keys: Hashes, min_count: int, n_jobs: int | None) -> Hashes:
@@ -69,11 +75,16 @@ def _home(slots: Ints, key: np.uint64) -> np.uint64:
 
 
 @inlined
+def _holds_another(keys: Hashes, place: int, key: np.uint64) -> bool:
+    """One test for both ends of a search: which of them it will be cannot be predicted."""
+    return (place >= 0) & (keys[np.uint32(max(place, 0))] != key)  # type: ignore[no-any-return]
+
+
+@inlined
 def slot_of(keys: Hashes, slots: Ints, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the empty one where it belongs."""
     slot, last = _home(slots, key), np.uint64(len(slots) - 1)
-    # One branch for both ends of a search: which of them it will be cannot be predicted.
-    while len(keys) and (slots[slot] >= 0) & (keys[np.uint32(max(slots[slot], 0))] != key):
+    while len(keys) and _holds_another(keys, slots[slot], key):
         slot = (slot + np.uint64(1)) & last
     return slot
 
@@ -93,14 +104,30 @@ def _insert(keys: Hashes, slots: Ints) -> None:
 
 
 @kernel
-def find_all(table: KeyTable, wanted: Hashes, places: Ints) -> None:
+def find_all(table: KeyTable, wanted: Hashes, waiting: Columns, places: Ints) -> None:
+    """Each round moves the searches that are `waiting` on by one slot.
+
+    No branch depends on what a slot holds, so the processor overlaps their cache misses.
+    """
     keys, slots = table
-    for item in range(len(wanted)):
-        # Two steps ahead of each search: first its slot, then the key that the slot names.
-        if item + 2 * _AHEAD < len(wanted):
-            prefetch(slots, _home(slots, wanted[item + 2 * _AHEAD]))
-            prefetch(keys, slots[_home(slots, wanted[item + _AHEAD])])
-        places[item] = find_key(keys, slots, wanted[item])
+    for first in range(0, len(wanted), len(waiting)):
+        last, count, distance = min(first + len(waiting), len(wanted)), np.uint64(0), np.uint64(0)
+        for item in span(first, last):
+            places[item] = _home(slots, wanted[item])
+            prefetch(slots, places[item])
+        for item in span(first, last):
+            places[item] = slots[np.uint32(places[item])]
+            prefetch(keys, places[item])
+        for item in span(first, last if len(keys) else first):
+            waiting[count] = item - np.uint64(first)
+            count += np.uint64(_holds_another(keys, places[item], wanted[item]))
+        while count:
+            searches, count, distance = count, np.uint64(0), distance + np.uint64(1)
+            for search in span(0, searches):
+                item = np.uint64(first + waiting[search])
+                slot = _home(slots, wanted[item]) + distance & np.uint64(len(slots) - 1)
+                places[item], waiting[count] = slots[slot], waiting[search]
+                count += np.uint64(_holds_another(keys, slots[slot], wanted[item]))
 
 
 @kernel

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from textkin.kernels.arrays import Bytes
+from textkin.kernels.jit import inlined
 
 TOKENIZER = 2
 """The version of the rules for folding, tokens and character grams. A model records its own.
@@ -22,7 +23,6 @@ SOLO = 4  # A word by itself: emoji, and the characters of scripts without space
 PUNCTUATION = 5
 SPACE = 6
 
-_LONG = 300  # Characters.
 _UNSPACED_SCRIPTS = [
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
@@ -47,8 +47,6 @@ def fold(text: str, tokenizer: int) -> bytes:
     """UTF-8 in which forms that read alike are alike. Kernels lower ASCII themselves."""
     if text.isascii():
         return text.encode()
-    if len(text) > _LONG and ". " in text:  # One curly quote need not slow the whole text.
-        return b". ".join([fold(part, tokenizer) for part in text.split(". ")])
     if tokenizer > 1 and ("™" in text or "℠" in text):  # NFKD would add TM or SM to the word.
         text = text.replace("™", " ").replace("℠", " ")
     text = unicodedata.normalize("NFKD", text).casefold()
@@ -60,6 +58,17 @@ def fold(text: str, tokenizer: int) -> bytes:
 def unfold(spelling: bytes) -> str:
     """A token as people write it."""
     return unicodedata.normalize("NFC", spelling.decode().lower())
+
+
+@inlined
+def decode_character(text: Bytes, place: int) -> tuple[int, int]:
+    """The code point at `place`, which is beyond ASCII, and the place after it."""
+    lead = np.int64(text[np.uint64(place)])
+    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    point = lead & (0x7F >> size)
+    for offset in range(1, size):
+        point = point << 6 | text[np.uint64(place + offset)] & 0x3F
+    return point, place + size  # type: ignore[return-value]
 
 
 @cache

@@ -105,6 +105,9 @@ def _mark_quotes(tokens: Tokens, cues: Bytes, out: Mask) -> int:
         out[row] = False
         for token in span(tokens.starts[row], tokens.starts[row + 1]):
             cue = int(np.int64(cues[tokens.hashes[token] & np.uint64(_CUE_SLOTS - 1)]))
+            if not cue:
+                before = 0
+                continue
             if (before & _HEADING and cue & (_COLON | _DASH)) or (seen & _VERB and cue & _COLON):
                 out[row] = True
             if cue & _MARK:

@@ -11,7 +11,12 @@ import numpy as np
 
 from textkin.kernels.arrays import Bytes, Columns, Hashes, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.packed import Packed
+from textkin.kernels.scratch import scratch
+from textkin.kernels.simd import BLOCK, bytes_between, lowest_bit
+from textkin.kernels.sparse import span
 from textkin.kernels.steps import Step
+from textkin.text.folding import PADDING, fold_all
 from textkin.text.letters import (
     ACCENT,
     LETTER,
@@ -20,7 +25,7 @@ from textkin.text.letters import (
     SOLO,
     TOKENIZER,
     character_kinds,
-    fold,
+    decode_character,
     unfold,
 )
 
@@ -28,8 +33,9 @@ FNV_BASIS = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 _ONE = np.uint64(1)
 _APOSTROPHE, _CURLY_APOSTROPHE, _PLUS, _SHARP, _DOT_ABOVE, _SMALL_I = map(ord, "'’+#\u0307i")
-# By byte: the lower case of an ASCII letter or digit, and else 0.
-_ASCII_LETTERS = np.array([bytes([b]).isalnum() * bytes([b]).lower()[0] for b in range(256)], "u1")
+_A, _Z, _SMALL_A, _SMALL_Z, _ZERO, _NINE, _UNDERSCORE, _SPACE, _DELETE = b"AZaz09_ \x7f"
+_LOWER_CASE = 0x20  # This bit lowers an ASCII letter, and every digit has it.
+_HASHED_BLINDLY = 9  # Characters from a token's start, whatever its length. Few words have more.
 
 
 class Tokens(NamedTuple):
@@ -65,15 +71,17 @@ class TokenBuffer:
     """Room for the tokens of one text. After `fill`, `step` cuts it."""
 
     def __init__(self, room: int, tokenizer: int) -> None:
-        self._text, self._sizes = bytearray(room + 2), np.zeros(1, np.int64)
-        self.tokens, self.step = _cutting(self._text, self._sizes, tokenizer)
+        self._text, self._ends = bytearray(room + len(PADDING)), np.zeros(1, np.int64)
+        folded = Packed(np.frombuffer(self._text, np.uint8), np.zeros(1, np.int64), self._ends)
+        self.tokens, self.step = _cutting(folded, tokenizer)
+        self._room = room
 
     def fill(self, folded: bytes) -> bool:
         """Returns whether there was room."""
-        size = self._sizes[0] = len(folded)
-        if size + 2 > len(self._text):
+        size = self._ends[0] = len(folded)
+        if size > self._room:
             return False
-        self._text[: size + 2] = folded + b"  "
+        self._text[: size + 2] = folded + b"  "  # What lies beyond is read, but has no effect.
         return True
 
 
@@ -83,26 +91,17 @@ def tokenize(texts: Sequence[str], tokenizer: int = TOKENIZER) -> Tokens:
     >>> [tokens.spelling(token) for token in range(len(tokens.hashes))]
     ["don't", 'use', 'c++', '.', '我', '的', '猫']
     """
-    # A space ends every text, and one more lets the kernel look ahead without a bounds test.
-    folded: Sequence[str | bytes]
-    if all(map(str.isascii, texts)):
-        folded, joined = texts, bytearray(" ".join([*texts, " "]), "ascii")
-    else:
-        folded = pieces = [
-            text.encode() if text.isascii() else fold(text, tokenizer) for text in texts
-        ]
-        joined = bytearray(b" ").join([*pieces, b" "])
-    tokens, cut = _cutting(joined, np.fromiter(map(len, folded), np.int64, len(texts)), tokenizer)
+    tokens, cut = _cutting(fold_all(texts, tokenizer), tokenizer)
     count = cut()
     text, starts, hashes, begins, ends = tokens
     return Tokens(text, starts, hashes[:count], begins[:count], ends[:count])
 
 
-def _cutting(joined: bytearray, sizes: Offsets, tokenizer: int) -> tuple[Tokens, Step]:
-    text, starts = np.frombuffer(joined, np.uint8), np.zeros(len(sizes) + 1, np.int64)
-    begins, ends = np.empty(len(text), np.uint32), np.empty(len(text), np.uint32)
-    tokens = Tokens(text, starts, np.empty(len(text), np.uint64), begins, ends)
-    return tokens, partial(_cut, sizes, character_kinds(tokenizer), tokens)
+def _cutting(folded: Packed, tokenizer: int) -> tuple[Tokens, Step]:
+    text, starts = folded.data, np.zeros(len(folded.begins) + 1, np.int64)
+    begins, ends = scratch(len(text), np.uint32), scratch(len(text), np.uint32)
+    tokens = Tokens(text, starts, scratch(len(text), np.uint64), begins, ends)
+    return tokens, partial(_cut, folded.begins, folded.ends, character_kinds(tokenizer), tokens)
 
 
 def is_punctuation(hashes: Hashes) -> Mask:
@@ -115,11 +114,8 @@ def read_character(text: Bytes, place: int) -> tuple[int, int]:
     lead = np.int64(text[np.uint64(place)])
     if lead < 0x80:
         return lead + 32 * (np.uint64(lead - 65) < np.uint64(26)), place + 1  # type: ignore
-    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
-    point = lead & (0x7F >> size)
-    for offset in range(1, size):
-        point = point << 6 | text[np.uint64(place + offset)] & 0x3F
-    return _APOSTROPHE if point == _CURLY_APOSTROPHE else point, place + size  # type: ignore
+    point, after = decode_character(text, place)
+    return _APOSTROPHE if point == _CURLY_APOSTROPHE else point, after
 
 
 @inlined
@@ -134,10 +130,6 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
     state, previous = extend_hash(FNV_BASIS, first), first
     solo = kinds[np.uint64(first)] == SOLO
     while True:
-        letter = 0 if solo else int(np.int64(_ASCII_LETTERS[text[np.uint64(place)]]))
-        while letter:  # The commonest case, in the fewest instructions.
-            state, previous, place = extend_hash(state, letter), letter, place + 1
-            letter = int(np.int64(_ASCII_LETTERS[text[np.uint64(place)]]))
         point, after = read_character(text, place)
         kind = kinds[np.uint64(point)]
         if kind != LETTER or solo:
@@ -154,31 +146,68 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
         state, previous, place = extend_hash(state, point), point, after
 
 
+@inlined
+def _cut_plain(place: int, text_end: int, count: int, out: Tokens) -> tuple[int, int]:
+    """Cuts ASCII words and lone marks, up to the end of a block or to anything less plain.
+
+    Where a token ends cannot be predicted, so masks find the ends, and no branch depends on them.
+    Returns the place of the first token that is left, and the new count of tokens.
+    """
+    text, hashes = out.text, out.hashes
+    letters = bytes_between(text, place, _SMALL_A, _SMALL_Z) | bytes_between(text, place, _A, _Z)
+    letters |= bytes_between(text, place, _ZERO, _NINE)
+    marks = ~(letters | bytes_between(text, place, 0, _SPACE))
+    joiners = bytes_between(text, place, _APOSTROPHE, _APOSTROPHE)
+    joiners |= bytes_between(text, place, _PLUS, _PLUS) | bytes_between(text, place, _SHARP, _SHARP)
+    unusual = bytes_between(text, place, _DELETE, 0xFF) | joiners & letters << _ONE
+    unusual |= bytes_between(text, place, _UNDERSCORE, _UNDERSCORE) | marks & marks << _ONE
+    limit = min(lowest_bit(unusual), text_end + 1 - place)  # A token must end before this.
+    firsts = letters & ~(letters << _ONE) | marks
+    lasts = (letters & ~(letters >> _ONE) | marks) & (_ONE << np.uint64(max(limit - 1, 0))) - _ONE
+    while lasts:
+        begin, end = place + lowest_bit(firsts), place + lowest_bit(lasts) + 1
+        is_mark = marks >> np.uint64(begin - place) & _ONE
+        firsts, lasts = firsts & firsts - _ONE, lasts & lasts - _ONE
+        first = np.uint64(text[np.uint64(begin)]) | (is_mark ^ _ONE) * np.uint64(_LOWER_CASE)
+        state = hashes[np.uint64(count)] = extend_hash(FNV_BASIS, first)
+        for step in range(1, _HASHED_BLINDLY):  # The free places hold the hash at each length.
+            state = extend_hash(state, text[np.uint64(begin + step)] | _LOWER_CASE)
+            hashes[np.uint64(count + step)] = state
+        state = hashes[np.uint64(count + min(end - begin, _HASHED_BLINDLY) - 1)]
+        for later in span(begin + _HASHED_BLINDLY, end):
+            state = extend_hash(state, text[later] | _LOWER_CASE)
+        token, count = np.uint64(count), count + 1
+        hashes[token], out.begins[token], out.ends[token] = state << _ONE | is_mark, begin, end
+    return place + min(lowest_bit(firsts), limit), count
+
+
 @kernel
-def _cut(sizes: Offsets, kinds: Bytes, out: Tokens) -> int:
+def _cut(text_begins: Offsets, text_ends: Offsets, kinds: Bytes, out: Tokens) -> int:
     text, starts, hashes, begins, ends = out
-    count = np.uint64(0)
-    text_start = 0
-    for row in range(len(sizes)):
-        starts[row] = count
-        place, text_end = text_start, text_start + sizes[row]
+    count = 0
+    for row in range(len(text_begins)):
+        starts[row], place, text_end = count, text_begins[row], text_ends[row]
         while place < text_end:
+            if text[np.uint64(place)] < 0x80:
+                before = place
+                place, count = _cut_plain(place, text_end, count, out)
+                if place >= text_end or place > before + BLOCK // 2:
+                    continue
             point, after = read_character(text, place)
-            kind = kinds[np.uint64(point)]
+            kind, token = kinds[np.uint64(point)], np.uint64(count)
             if kind in (LETTER, SOLO):
                 state, after = _read_word(text, kinds, point, after)
-                hashes[count], begins[count], ends[count] = state << _ONE, place, after
-                count += _ONE
+                hashes[token], begins[token], ends[token] = state << _ONE, place, after
+                count += 1
             elif kind == PUNCTUATION:
-                hashes[count] = extend_hash(FNV_BASIS, point) << _ONE | _ONE
-                begins[count], ends[count] = place, after
-                count += _ONE
+                hashes[token] = extend_hash(FNV_BASIS, point) << _ONE | _ONE
+                begins[token], ends[token] = place, after
+                count += 1
                 while read_character(text, after)[0] == point:  # A run counts once.
                     after = read_character(text, after)[1]
-            place = after + (text[np.uint64(after)] == 32)
-        text_start = text_end + 1
-    starts[len(sizes)] = count
-    return count  # type: ignore[return-value]
+            place = after + (text[np.uint64(after)] == _SPACE)
+    starts[len(text_begins)] = count
+    return count
 
 
 @kernel

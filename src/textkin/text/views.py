@@ -12,6 +12,7 @@ import numpy as np
 from textkin.archive import Archive
 from textkin.kernels.arrays import Floats
 from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.scratch import scratch
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.kernels.steps import Step
@@ -44,7 +45,7 @@ class Views(NamedTuple):
         self, counts: Counts, known_norms: Floats, unknown_norms: Floats
     ) -> tuple[Sparse, Step]:
         """The norms are the squared length that one occurrence of each term adds to a vector."""
-        values = np.empty(len(counts.terms.values), np.float32)
+        values = scratch(len(counts.terms.values), np.float32)
         step = partial(_mix_views, self, counts, known_norms, unknown_norms, values)
         return counts.terms.with_values(values), step
 
@@ -91,7 +92,7 @@ def _mix_views(views: Views, counts: Counts, known: Floats, unknown: Floats, out
                 counts.from_start[entry],
                 counts.from_end[entry],
             )
-            prefetch(known, look_ahead(terms.columns, entry, 16))
+            prefetch(known, look_ahead(terms.columns, entry, 64))
             norm = known[term] if term < len(known) else unknown[term - len(known)]
             out[entry] = _frequency(positional, counts, entry)
             frequency += norm * out[entry] * out[entry]

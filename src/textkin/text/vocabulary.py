@@ -10,6 +10,7 @@ from textkin.archive import Archive
 from textkin.kernels.allocator import reuse_freed_memory
 from textkin.kernels.arrays import Hashes, Ints, Offsets
 from textkin.kernels.jit import kernel
+from textkin.kernels.packed import sizes_of
 from textkin.kernels.sparse import span
 from textkin.kernels.threads import thread_count
 from textkin.text.keys import NO_KEY, KeyTable
@@ -92,8 +93,7 @@ def chunks_of(
     """Runs of texts, at least one, that share the work evenly. No result depends on the cuts."""
     if len(texts) < 2:
         return [texts]
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    ends = np.cumsum(lengths + _ROW_CHARACTERS + row_cost)
+    ends = np.cumsum(sizes_of(texts) + _ROW_CHARACTERS + row_cost)
     most = 1 + int(ends[-1]) // _SMALLEST_CHUNK
     threads = thread_count(n_jobs, most)
     rounds = -(-ends[-1] // (_LARGEST_CHUNK * threads))

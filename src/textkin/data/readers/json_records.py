@@ -15,7 +15,7 @@ from textkin.data.readers.source import Source, line_blocks
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.packed import Packed
+    from textkin.kernels.packed import Packed
 
 Record = dict[str, Any]
 

@@ -16,7 +16,7 @@ from textkin.data.readers.source import Source
 from textkin.errors import InputError
 
 if TYPE_CHECKING:
-    from textkin.data.packed import Packed
+    from textkin.kernels.packed import Packed
 
 _BATCH_BYTES = 4 << 20
 _MAX_BATCH_ROWS = 16_384
@@ -59,7 +59,7 @@ class ArrowBatch(Batch):
 
     def packed(self, column: str) -> "Packed":
         """A column of strings is given as Arrow holds it, with the missing ones empty."""
-        from textkin.data.packed import Packed
+        from textkin.kernels.packed import Packed
 
         if not self._is_text(column):
             return super().packed(column)

@@ -10,11 +10,11 @@ import numpy as np
 
 from textkin.data import limits
 from textkin.data.batches import Batch
-from textkin.data.packed import CR, LF, QUOTE, Packed, byte_set, join_rows
 from textkin.data.readers.json_records import JsonBatch, Record, decoder, parse_lines
 from textkin.data.readers.source import MAX_BLOCK_LINES
 from textkin.kernels.arrays import Bytes, Ints
 from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.packed import CR, LF, QUOTE, Packed, byte_set, join_rows
 
 _MAX_KEYS = 200
 _MAX_DEPTH = min(60, limits.MAX_NESTING)  # The open brackets are the bits of one integer.

@@ -9,11 +9,11 @@ import numpy as np
 
 from textkin.data.batches import Batch
 from textkin.data.cells import unguarded
-from textkin.data.packed import CR, LF, NO_BYTE, Packed, byte_set
 from textkin.data.readers.dialects import NO_DELIMITER, Dialect
 from textkin.data.readers.source import MAX_BLOCK_LINES
 from textkin.kernels.arrays import Bytes, Mask, Offsets
 from textkin.kernels.jit import kernel
+from textkin.kernels.packed import CR, LF, NO_BYTE, Packed, byte_set
 
 _GUARD = byte_set("'")
 

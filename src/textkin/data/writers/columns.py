@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from textkin.data.packed import Packed
 from textkin.kernels.arrays import Doubles, Offsets
+from textkin.kernels.packed import Packed
 
 FormatCells = Callable[[list[Any]], list[str]]
 

@@ -7,9 +7,9 @@ from typing import Any
 from textkin.data.batches import Batch, CsvStyle
 from textkin.data.cells import FORMULA_STARTS, guarded, texts_in
 from textkin.data.display import printable
-from textkin.data.packed import LF, Packed, byte_set, join_rows
 from textkin.data.writers.base import Added, Output, WriteBatch, WriteBytes
 from textkin.data.writers.columns import format_column
+from textkin.kernels.packed import LF, Packed, byte_set, join_rows
 
 _FORMULA_STARTS = byte_set("".join(FORMULA_STARTS))
 

@@ -8,10 +8,10 @@ from typing import Any
 from textkin.data.batches import Batch
 from textkin.data.cells import json_of
 from textkin.data.display import printable_json
-from textkin.data.packed import LF, Packed, join_rows
 from textkin.data.readers.json_records import JsonBatch
 from textkin.data.writers.base import Added, Output, WriteBatch, unused_name
 from textkin.data.writers.columns import format_column
+from textkin.kernels.packed import LF, Packed, join_rows
 
 
 @contextmanager

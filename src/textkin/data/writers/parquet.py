@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 from textkin.data.batches import Batch, Table
 from textkin.data.cells import encodable, texts_in
 from textkin.data.exports.hugging_face import METADATA_KEY
-from textkin.data.packed import Packed
 from textkin.data.readers.parquet import ArrowBatch
 from textkin.data.readers.regular_rows import PackedBatch
 from textkin.data.writers.base import Added, Output, WriteBatch
 from textkin.data.writers.columns import factorize
 from textkin.kernels.arrays import Mask
+from textkin.kernels.packed import Packed
 
 _ROW_GROUP_BYTES = 32 << 20
 

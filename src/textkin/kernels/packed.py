@@ -1,7 +1,7 @@
 """A column of texts as spans of one UTF-8 buffer, so that its cells need not become objects."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,12 @@ class Packed(NamedTuple):
     def take(self, rows: Offsets | slice) -> "Packed":
         return Packed(self.data, self.begins[rows], self.ends[rows])
 
+    def for_kernel(self) -> "Packed":
+        """In one form, since Numba compiles anew for read-only arrays and for strided ones."""
+        data = self.data.view()
+        data.flags.writeable = False
+        return Packed(data, np.ascontiguousarray(self.begins), np.ascontiguousarray(self.ends))
+
     def strings(self) -> list[str]:
         texts = str(join_rows([self], line_end=0).data, "utf-8").split("\0")
         texts.pop()
@@ -72,6 +78,32 @@ class Packed(NamedTuple):
         """The cells end to end in a buffer of their own."""
         offsets = offsets_of(self.ends - self.begins)
         return Packed(join_rows([self]), offsets[:-1], offsets[1:])
+
+
+class PackedTexts(Sequence[str]):
+    """Texts of valid UTF-8 that become strings only if they are asked for."""
+
+    def __init__(self, packed: Packed) -> None:
+        self.packed = packed
+
+    def __len__(self) -> int:
+        return len(self.packed.begins)
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return PackedTexts(self.packed.take(row))
+        data, begins, ends = self.packed
+        return str(data[begins[row] : ends[row]].data, "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.packed.strings())
+
+
+def sizes_of(texts: Sequence[str]) -> Offsets:
+    """In characters, or in bytes where those are what is at hand."""
+    if isinstance(texts, PackedTexts):
+        return texts.packed.ends - texts.packed.begins
+    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def byte_set(characters: str) -> Mask:

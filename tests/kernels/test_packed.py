@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textkin.data.cells import json_of
-from textkin.data.packed import LF, Packed, byte_set, join_rows
 from textkin.data.writers.columns import format_column
+from textkin.kernels.packed import LF, Packed, byte_set, join_rows
 
 seeded = settings(derandomize=True, deadline=None)
 texts = st.text('a,"\r\n 猫😀', max_size=6)

@@ -1,0 +1,120 @@
+"""Folds many texts into one buffer for the tokeniser, as `letters.fold` would fold each."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.kernels.arrays import Bytes, Offsets, offsets_of
+from textkin.kernels.jit import kernel
+from textkin.kernels.packed import Packed, PackedTexts, sizes_of
+from textkin.kernels.simd import BLOCK, bytes_between, copy_block, lowest_bit
+from textkin.text.letters import decode_character, fold
+
+PADDING = b" " * BLOCK
+"""Follows the last text, so that kernels can look ahead without a bounds test."""
+
+_WORTH_A_TABLE = 20_000  # Characters. Making it takes some milliseconds.
+_TABLE_SIZE = 0x20000  # Code points. Beyond them lie little but rare Han characters.
+_MOST_GROWTH = 3  # A Hangul syllable becomes three letters.
+_BYTE_FOR_BYTE = "latin-1"
+_SPACE, _LEFT_OUT = ord(" "), -1
+
+
+class _Table(NamedTuple):
+    """What each code point becomes by itself."""
+
+    folded: Bytes
+    starts: Offsets
+    first_class: Bytes  # Combining classes, by which Unicode sorts neighbouring marks.
+    last_class: Bytes
+
+
+def fold_all(texts: Sequence[str], tokenizer: int) -> Packed:
+    """A space follows each text.
+
+    >>> fold_all(["Plain", "Straße"], 2).strings()
+    ['Plain', 'strasse']
+    """
+    if isinstance(texts, PackedTexts):
+        return _fold_by_table(texts.packed, texts, tokenizer)
+    others = np.flatnonzero(~np.frombuffer(bytes(map(str.isascii, texts)), np.bool_)).tolist()
+    by_table = sum(map(len, map(texts.__getitem__, others))) > _WORTH_A_TABLE
+    pieces = list(texts)
+    for row in others:
+        text = pieces[row]
+        encoded = text.encode("utf-8", "replace") if by_table else fold(text, tokenizer)
+        pieces[row] = encoded.decode(_BYTE_FOR_BYTE)
+    return _fold_by_table(_joined(pieces), texts, tokenizer) if by_table else _joined(pieces)
+
+
+def _joined(pieces: list[str]) -> Packed:
+    """Each character stands for a byte. So ASCII texts need not be encoded one by one."""
+    joined = bytearray(" ".join([*pieces, PADDING.decode()]), _BYTE_FOR_BYTE)
+    begins = offsets_of(sizes_of(pieces) + 1)
+    return Packed(np.frombuffer(joined, np.uint8), begins[:-1], begins[1:] - 1)
+
+
+def _fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Packed:
+    rows, size = len(texts), int((encoded.ends - encoded.begins).sum())
+    data = np.empty(_MOST_GROWTH * size + rows + len(PADDING), np.uint8)
+    begins, ends = np.empty(rows, np.int64), np.empty(rows, np.int64)
+    filled = _fold(encoded.for_kernel(), _table(tokenizer), Packed(data, begins, ends))
+    data = data[: filled + len(PADDING)]
+    data[filled:] = _SPACE
+    if len(left_out := np.flatnonzero(ends == _LEFT_OUT)):
+        folded = (fold(texts[row], tokenizer) for row in left_out.tolist())
+        rest = _joined([text.decode(_BYTE_FOR_BYTE) for text in folded])
+        begins[left_out], ends[left_out] = rest.begins + len(data), rest.ends + len(data)
+        data = np.concatenate([data, rest.data])
+    return Packed(data, begins, ends)
+
+
+@cache
+def _table(tokenizer: int) -> _Table:
+    points = np.zeros((_TABLE_SIZE, 2), "<u4")  # A NUL follows each, and so shows where it ends.
+    points[:, 0] = np.arange(_TABLE_SIZE)
+    points[0, 0] = points[0xD800:0xE000, 0] = _SPACE  # Neither NUL nor surrogates are looked up.
+    spaced = points.tobytes().decode("utf-32-le")
+    folded = np.frombuffer(fold(spaced, tokenizer) + PADDING, np.uint8)
+    parts = np.frombuffer(unicodedata.normalize("NFKD", spaced).encode("utf-32-le"), "<u4")
+    classes = np.frombuffer(bytes(map(unicodedata.combining, spaced[::2])), np.uint8)
+    ends = np.flatnonzero(parts == 0)
+    first_class, last_class = (
+        classes.take(parts[places], mode="clip") for places in (np.r_[0, ends[:-1] + 1], ends - 1)
+    )
+    return _Table(folded, np.r_[0, np.flatnonzero(folded == 0) + 1], first_class, last_class)
+
+
+@kernel
+def _fold(texts: Packed, table: _Table, out: Packed) -> int:
+    """Leaves out a text with marks to sort, or with a character that the table cannot fold."""
+    data, filled = texts.data, 0
+    for row in range(len(texts.begins)):
+        place, end, last_class = texts.begins[row], texts.ends[row], 0
+        out.begins[row] = filled
+        while place < end:
+            if data[np.uint64(place)] < 0x80:
+                size = 1
+                if place + BLOCK <= len(data):
+                    size = min(lowest_bit(bytes_between(data, place, 0x80, 0xFF)), end - place)
+                    copy_block(data, place, out.data, filled)
+                else:
+                    out.data[filled] = data[place]
+                place, filled, last_class = place + size, filled + size, 0
+                continue
+            point, after = decode_character(data, place)
+            if point >= _TABLE_SIZE:
+                break
+            start = table.starts[np.uint64(point)]
+            size = table.starts[np.uint64(point + 1)] - start - 1
+            is_unsorted = 0 < table.first_class[np.uint64(point)] < last_class
+            if is_unsorted or size > _MOST_GROWTH * (after - place):
+                break
+            copy_block(table.folded, start, out.data, filled)
+            place, filled, last_class = after, filled + size, table.last_class[np.uint64(point)]
+        out.ends[row], out.data[filled] = filled if place == end else _LEFT_OUT, _SPACE
+        filled += 1
+    return filled
