@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
+from textkin.kernels.products import product
 from textkin.kernels.sparse import Sparse
 
 CELLS = st.sampled_from([0, 0, 0, 1, 2, 5])
@@ -31,12 +32,12 @@ def test_operations_match_the_dense_ones(dense, data):
 
 @given(matrices(width=st.just(5)), matrices(height=st.just(5)))
 def test_the_product_matches_the_dense_one(left, right):
-    assert np.array_equal(Sparse.of(left).times(Sparse.of(right)).to_dense(), left @ right)
+    assert np.array_equal(product(Sparse.of(left), Sparse.of(right)).to_dense(), left @ right)
 
 
 def test_a_product_larger_than_one_piece_is_whole():
     left, right = np.arange(1, 1501, dtype="f4")[:, None], np.ones((1, 1000), "f4")
-    assert np.array_equal(Sparse.of(left).times(Sparse.of(right)).to_dense(), left @ right)
+    assert np.array_equal(product(Sparse.of(left), Sparse.of(right)).to_dense(), left @ right)
 
 
 def test_rows_that_point_outside_are_inconsistent():

@@ -15,7 +15,7 @@ from textkin.calibration.probabilities import class_probabilities
 from textkin.calibration.promise import Promise
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.arrays import Floats, Ints, Mask, taken
 from textkin.kernels.sparse import Sparse
 
 
@@ -47,12 +47,14 @@ class ShortlistCalibration(NamedTuple):
         """None with several labels a text, of which no one is the right class."""
         if mode.one_vs_rest:
             return None
-        probabilities = class_probabilities(scores, mode)
-        truth = truth.keep(truth.columns < probabilities.shape[1])
+        truth = truth.keep(truth.columns < scores.all_logits.shape[1])
         rows = np.flatnonzero(counted & (truth.lengths == 1) & (scores.fingerprints != 0))
         true, guesses = truth.take(rows).columns, scores.classes[rows, 0]
+        needed, wrong = np.ones(len(rows), np.float32), np.flatnonzero(true != guesses)
+        probabilities = class_probabilities(taken(scores, rows[wrong]), mode)
+        needed[wrong] = probabilities[np.arange(len(wrong)), true[wrong]]
         return cls(
-            np.where(true == guesses, np.float32(1), probabilities[rows, true]),
+            needed,
             np.where(scores.answerable, scores.confidence, np.float32(-1))[rows],
             guesses,
         )

@@ -16,6 +16,7 @@ from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch, Task
 from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.kernels.jit import kernel
+from textkin.kernels.products import product
 from textkin.kernels.sparse import Sparse, entries, span
 from textkin.kernels.steps import Step
 from textkin.kernels.transpose import transposed
@@ -30,6 +31,7 @@ _IN_CLASS, _IN_ALL, _BACKGROUND = 0.4, 0.4, 0.8
 _DISCOUNT = 0.9  # Off each count: a word that was seen once says little about a topic.
 _SHORT_WORD, _SHORT_WEIGHT = 4, 0.25  # Words of so few letters are mostly function words.
 _LONGEST_WORD = 12  # In letters. Longer words are no rarer than this says.
+_BACKGROUND_SHARES = 10 ** (-1 - 0.55 * np.arange(_LONGEST_WORD + 1))  # By a word's length.
 _STEP, _NO_WORD = 1 / 8, -128
 _COMMON_RATIOS = 400_000
 
@@ -52,14 +54,14 @@ class Topicality(NamedTuple):
         corpus = task.corpus
         by_class = transposed(task.targets.take(rows))
         by_class = by_class._replace(columns=rows[by_class.columns].astype(np.uint32))
-        counts = by_class.times(corpus.word_counts)
+        counts = product(by_class, corpus.word_counts)
         marks = is_punctuation(corpus.vocabulary.levels[0].keys)
         counts = counts.keep(~marks[counts.columns])
         totals, by_word = counts.row_sums(), transposed(counts)
 
         lengths, owners = np.minimum(corpus.word_lengths, _LONGEST_WORD), by_word.entry_rows()
         background, weights = (
-            10 ** (-1 - 0.55 * lengths),
+            _BACKGROUND_SHARES[lengths],
             np.where(lengths > _SHORT_WORD, 1, _SHORT_WEIGHT),
         )
         in_all = np.maximum(counts.column_sums() - _DISCOUNT, 0) / max(totals.sum(), 1)

@@ -13,7 +13,8 @@ import numpy as np
 from textkin.archive import Archive
 from textkin.classifiers.folds import Plan
 from textkin.classifiers.task import Batch, Task
-from textkin.kernels.arrays import Floats, Offsets, offsets_of
+from textkin.kernels.arrays import Floats, Offsets
+from textkin.kernels.products import beside_product, product
 from textkin.kernels.rounding import rounded
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse
@@ -66,10 +67,10 @@ class Vectorizer(NamedTuple):
 
 
 class DesignMatrix(NamedTuple):
-    """Rows by features, as the product of two matrices. Every fold starts from it."""
+    """Rows by features: their terms, and then their words' grams. Every fold starts from it."""
 
     terms: Sparse  # Rows by terms.
-    features: Sparse  # Terms by features: each term itself, and then a word's grams.
+    grams: Sparse  # Words by grams.
     parts: list[Offsets]  # The rows to learn from. Every fold has its own in this order.
     most_values: int  # In the product.
     products: list[Sparse]  # Of each part, if they are worth keeping for the folds to share.
@@ -77,21 +78,15 @@ class DesignMatrix(NamedTuple):
     @classmethod
     def of(cls, task: Task, plan: Plan, n_jobs: int | None) -> "DesignMatrix":
         grams, terms = task.corpus.word_grams, frequency_view(task.corpus.counts, n_jobs)
-        starts = np.pad(grams.starts, (0, terms.width - grams.height), "edge")
-        features = Sparse(
-            offsets_of(np.diff(starts) + 1),
-            np.insert(grams.columns + np.uint32(terms.width), starts[:-1], np.arange(terms.width)),
-            np.insert(grams.values, starts[:-1], 1),
-            terms.width + grams.width,
-        )
         parts = np.array_split(plan.whole.taught(task)[1], 1 + len(terms.values) // _BLOCK)
-        design = cls(terms, features, parts, int(terms.column_sizes() @ features.lengths), [])
+        most_grams = int(terms.column_sizes()[: grams.height] @ grams.lengths)
+        design = cls(terms, grams, parts, len(terms.values) + most_grams, [])
         if design.most_values > _MOST_SHARED or len(plan.folds) < 2:
             return design
-        return design._replace(products=run_tasks(design.product, parts, n_jobs))
+        return design._replace(products=run_tasks(design.of_rows, parts, n_jobs))
 
-    def product(self, rows: Offsets) -> Sparse:
-        return self.terms.take(rows).times(self.features)
+    def of_rows(self, rows: Offsets) -> Sparse:
+        return beside_product(self.terms.take(rows), self.grams)
 
 
 class TrainingRows:
@@ -115,7 +110,8 @@ class TrainingRows:
     def __init__(self, task: Task, design: DesignMatrix, rows: Offsets) -> None:
         self.task, self.design = task, design
         self._set_rows(rows)
-        seen = self._by_class.times(design.terms, presence=True).times(design.features, True)
+        seen = product(self._by_class, design.terms, presence=True)
+        seen = beside_product(seen, design.grams, presence=True)
         self.frequencies, self.divergence = self._count(seen)
         self.idf = inverse_frequencies(np.minimum(self.frequencies, len(rows)), len(rows), True)
 
@@ -162,12 +158,12 @@ class TrainingRows:
             if design.products:
                 yield Block(design.products[number], places, factors)
             else:
-                yield Block(design.product(part[places]), np.arange(len(places)), factors)
+                yield Block(design.of_rows(part[places]), np.arange(len(places)), factors)
 
     def class_sums(self) -> Sparse:
         """Classes by features: the sum of each class's vectors."""
         by_class = self._by_class.with_values(self._inverse_lengths[self._by_class.columns])
-        sums = by_class.times(self.design.terms).times(self.design.features)
+        sums = beside_product(product(by_class, self.design.terms), self.design.grams)
         sums = sums.keep((self.frequencies > 0).take(sums.columns))
         sums.values[:] *= self.scales.take(sums.columns)
         return sums

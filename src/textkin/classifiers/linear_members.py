@@ -7,18 +7,16 @@ import numpy as np
 
 from textkin.classifiers.features import TrainingRows, Vectorizer
 from textkin.classifiers.members.base import LinearWeights
-from textkin.classifiers.scores import is_label, pick
-from textkin.classifiers.task import Batch, Task
-from textkin.kernels.arrays import Floats, Ints, Offsets, concatenated
+from textkin.classifiers.scores import pick
+from textkin.classifiers.task import Batch, Task, in_batches
+from textkin.kernels.arrays import Floats, Ints, Offsets
 from textkin.kernels.rounding import rounded
-from textkin.kernels.threads import run_ranges
 from textkin.linear.layout import folded, pruned
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Rows, Weights, multiply
-from textkin.text.coverage import KnownTerms, VocabularyCoverage
+from textkin.text.coverage import KnownTerms
 from textkin.text.views import Views
 
-_SCORES, _ENTRIES = 1_000_000, 100_000  # Scored at a time: rows times classes, and terms.
 _FEWEST_KEPT, _KEPT_SHARE, _MOST_KEPT = 2_000_000, 0.1, 12_000_000  # Weights in a table.
 
 
@@ -28,7 +26,6 @@ class MemberScores(NamedTuple):
     classes: Ints  # Rows by candidates.
     by_view: Floats  # Rows by candidates by views by `LinearMembers.over_terms`.
     rest: Floats  # Rows by candidates by all the scores: the part that no view changes.
-    known: VocabularyCoverage
 
 
 class LinearMembers(NamedTuple):
@@ -68,9 +65,10 @@ class LinearMembers(NamedTuple):
         rounded(table.values)
         return Linear(table, self._bias(stacking, "embeddings"))
 
-    def side_by_side(self, batch: Batch, n_jobs: int | None) -> Weights:
-        """For the terms of `batch`: pruned and rounded like the table, with columns by score."""
-        needed = (batch.counts.terms.column_sizes() > 0) & (self.vectorizer.term_norms > 0)
+    def side_by_side(self, rows: Offsets, n_jobs: int | None) -> Weights:
+        """For the terms of `rows`: pruned and rounded like the table, with columns by score."""
+        counts = self.task.corpus.counts.terms.take(rows)
+        needed = (counts.column_sizes() > 0) & (self.vectorizer.term_norms > 0)
         worth = np.zeros_like(self.frequencies)
         worth[: len(needed)] = needed * np.sqrt(self.frequencies[: len(needed)] + 1)
         weights = pruned(
@@ -96,41 +94,26 @@ class LinearMembers(NamedTuple):
         factors = (stacking / self._scales)[self.over_terms]
         return Linear(side_by_side, self._bias(stacking, "terms"), blocks=factors)
 
-    def score_held_out(
-        self, rows: Offsets, count: int, with_own_class: bool, n_jobs: int | None
-    ) -> tuple[MemberScores, Weights]:
-        """Each row gets `count` candidates. With `with_own_class`, its true class is one."""
-        batch, scales = self.task.batch(rows), self._scales
-        side_by_side = self.side_by_side(batch, n_jobs)
+    def score_held_out(self, rows: Offsets, side_by_side: Weights, count: int) -> MemberScores:
+        """Each row gets `count` candidates."""
+        scales = self._scales[self.over_terms]
 
-        def score_part(first: int, last: int) -> MemberScores:
-            part = batch.take(np.arange(len(rows))[first:last])
-            shape = (part.size, len(self.over_terms), self.task.targets.width)
+        def score_part(batch: Batch) -> MemberScores:
+            shape = (batch.size, len(self.over_terms), self.task.targets.width)
             by_view = [
-                multiply(self.vectorizer.vectors(part, view), side_by_side).reshape(shape)
+                multiply(self.vectorizer.vectors(batch, view), side_by_side).reshape(shape)
                 for view in Views.each_alone()
             ]
-            rest = [self._score_rest(one, part) for one in self.scores.values()]
+            rest = [self._score_rest(one, batch) for one in self.scores.values()]
             classes = self._propose(by_view[0], rest, count)
-            if with_own_class:
-                own = self.task.targets.take(rows[first:last])
-                missing = ~is_label(own, classes).any(axis=1) & (own.lengths > 0)
-                classes[missing, -1] = own.columns[own.starts[:-1][missing]]
 
             def of_candidates(scores: Floats) -> Floats:
                 return np.asarray(pick(scores, classes) - self.task.mode.baseline(scores))
 
             views = np.stack([of_candidates(scores.swapaxes(1, 2)) for scores in by_view], axis=2)
-            return MemberScores(
-                classes,
-                views / scales[self.over_terms],
-                np.dstack([of_candidates(scores) for scores in rest]),
-                self.known.measure(part.counts.terms, part.unknown),
-            )
+            return MemberScores(classes, views / scales, np.dstack([*map(of_candidates, rest)]))
 
-        pieces = 1 + len(batch.counts.terms.values) // _ENTRIES
-        step = 1 + min(_SCORES // side_by_side.width, len(rows) // pieces)
-        return concatenated(run_ranges(score_part, max(len(rows), 1), step, n_jobs)), side_by_side
+        return in_batches(score_part, self.task, rows, side_by_side.width)
 
     @property
     def _scales(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Doubles, Floats, Mask, Offsets
+from textkin.kernels.arrays import Doubles, Floats, Mask
 from textkin.kernels.jit import kernel
 
 _MOST_STEPS, _SETTLED = 30, 0.01
@@ -21,15 +21,16 @@ class Prior(NamedTuple):
 
 def fit_logistic(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
     """Logistic regression. `features` has one more axis than `right`, the last."""
-    options = np.zeros((right.size, 2, features.shape[-1]), np.float32)
-    options[:, 1] = features.reshape(right.size, features.shape[-1])
-    return _fit(options, right.ravel().astype(np.int64), priors)
+    signed = features.reshape(right.size, features.shape[-1]).T
+    return _fit((signed * np.where(right.ravel(), -1.0, 1.0))[:, None], priors)
 
 
 def fit_softmax(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
     """`features` is rows by options by features. A row with no `right` option is left out."""
-    usable = right.any(axis=1)
-    return _fit(np.ascontiguousarray(features[usable]), right[usable].argmax(axis=1), priors)
+    rows = np.flatnonzero(right.any(axis=1))[:, None]
+    chosen, others = right[rows[:, 0]].argmax(axis=1)[:, None], np.arange(right.shape[1] - 1)
+    rivals = features[rows, others + (others >= chosen)].astype(np.float64)
+    return _fit((rivals - features[rows, chosen]).T, priors)
 
 
 def weighted_sum(features: Floats, weights: Floats) -> Floats:
@@ -39,18 +40,20 @@ def weighted_sum(features: Floats, weights: Floats) -> Floats:
     return sums
 
 
-def _fit(features: Floats, chosen: Offsets, priors: Iterable[Prior]) -> Floats:
-    """Newton's method, halving any step that overshoots."""
+def _fit(leads: Doubles, priors: Iterable[Prior]) -> Floats:
+    """Newton's method, halving any step that overshoots.
+
+    `leads` is features by rivals by rows: how far each rival is ahead of the right option.
+    """
+    leads = np.ascontiguousarray(leads)
     means, spreads, least = np.array(list(priors), np.float64).T.copy()
     precisions = spreads**-2
 
     def loss_and_step(weights: Doubles) -> tuple[float, Doubles]:
-        gradient, hessian = precisions * (weights - means), np.diag(precisions)
-        work = np.empty(features.shape[1]), np.empty(len(weights))
-        loss = _add_derivatives(features, chosen, weights, *work, gradient, hessian)
-        hessian += np.tril(hessian, -1).T
+        loss, gradient, hessian = _log_loss(leads, weights)
         loss += (precisions * (weights - means) ** 2).sum() / 2
-        return loss, np.linalg.solve(hessian, gradient).astype(np.float64)
+        gradient += precisions * (weights - means)
+        return loss, np.linalg.solve(hessian + np.diag(precisions), gradient).astype(np.float64)
 
     weights = means
     loss, step = loss_and_step(weights)
@@ -65,6 +68,18 @@ def _fit(features: Floats, chosen: Offsets, priors: Iterable[Prior]) -> Floats:
     return np.array(np.maximum(weights, least), np.float32)
 
 
+def _log_loss(leads: Doubles, weights: Doubles) -> tuple[float, Doubles, Doubles]:
+    """With its gradient and Hessian. Unlike BLAS, `einsum` rounds alike at any thread count."""
+    logits = np.einsum("fon,f->on", leads, weights)
+    largest = logits.max(axis=0, initial=0)
+    odds = np.exp(logits - largest)
+    total = odds.sum(axis=0) + np.exp(-largest)
+    weighted = leads * (odds / total)
+    expected = weighted.sum(axis=1)
+    hessian = np.einsum("fon,gon->fg", weighted, leads) - np.einsum("fn,gn->fg", expected, expected)
+    return float((largest + np.log(total)).sum()), expected.sum(axis=1), hessian
+
+
 @kernel
 def _sum_weighted(features: Floats, weights: Floats, sums: Floats) -> None:
     for row in range(len(sums)):
@@ -72,42 +87,3 @@ def _sum_weighted(features: Floats, weights: Floats, sums: Floats) -> None:
         for feature in range(len(weights)):
             total += features[row, feature] * weights[feature]
         sums[row] = total
-
-
-@kernel
-def _add_derivatives(
-    features: Floats,
-    chosen: Offsets,
-    weights: Doubles,
-    odds: Doubles,
-    expected: Doubles,
-    gradient: Doubles,
-    hessian: Doubles,
-) -> float:
-    """Add the log loss's gradient and the lower half of its Hessian, and return the loss."""
-    loss = 0.0
-    for row in range(len(chosen)):
-        largest, total = -np.inf, 0.0
-        for option in range(len(odds)):
-            logit = 0.0
-            for feature in range(len(weights)):
-                logit += features[row, option, feature] * weights[feature]
-            odds[option], largest = logit, max(largest, logit)
-        loss += largest - odds[chosen[row]]
-        for option in range(len(odds)):
-            odds[option] = np.exp(odds[option] - largest)
-            total += odds[option]
-        loss += np.log(total)
-        for feature in range(len(weights)):
-            mean = 0.0
-            for option in range(len(odds)):
-                mean += odds[option] * features[row, option, feature]
-            expected[feature] = mean / total
-            gradient[feature] += expected[feature] - features[row, chosen[row], feature]
-        for option in range(len(odds)):
-            for first in range(len(weights) if odds[option] > 1e-4 else 0):
-                spread = odds[option] / total * (features[row, option, first] - expected[first])
-                for second in range(first + 1):
-                    deviation = features[row, option, second] - expected[second]
-                    hessian[first, second] += spread * deviation
-    return loss

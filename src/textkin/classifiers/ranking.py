@@ -10,14 +10,22 @@ import numpy as np
 
 from textkin.kernels.arrays import Floats, Ints, Offsets
 from textkin.kernels.jit import inlined, kernel
-from textkin.kernels.simd import LANES, count_bits, exceeding, load, lowest_bit, maximum, store
+from textkin.kernels.simd import (
+    LANES,
+    MASK,
+    count_bits,
+    exceeding,
+    load,
+    lowest_bit,
+    maximum,
+    store,
+)
 from textkin.kernels.sparse import span
 
 # A key is one int64: a score's bits above `_LAST_CLASS - class`. Larger is likelier.
 _LAST_CLASS = 2**31 - 1
 _NO_KEY = -(2**63) + _LAST_CLASS
 _NO_FLOOR = np.float32(-np.inf)
-_MASK_BITS = 64
 
 
 class Room(NamedTuple):
@@ -68,9 +76,9 @@ def _find_best(scores: Floats, first: int, width: int, room: Room) -> None:
     floor = _NO_FLOOR
     if width >= 2 * LANES and len(room.keys) <= LANES:
         floor = _floor_of_best(scores, first, width, room.maxima)
-    for start in range(0, width, _MASK_BITS):
-        end = min(start + _MASK_BITS, width)
-        bits = ~np.uint64(0) >> np.uint64(start + _MASK_BITS - end)
+    for start in range(0, width, MASK):
+        end = min(start + MASK, width)
+        bits = ~np.uint64(0) >> np.uint64(start + MASK - end)
         for lane in range(start, end if floor > _NO_FLOOR else start, LANES):
             inside = min(lane, width - LANES)  # The last load overlaps the one before.
             below = exceeding(load(scores, first + inside), floor) ^ np.uint64(2**LANES - 1)

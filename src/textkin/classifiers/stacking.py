@@ -3,6 +3,7 @@
 Every member is fitted on each fold, and the stacking weights on the rows that the folds held out.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from textkin import progress
 from textkin.classifiers.base import Fitted
-from textkin.classifiers.cascade import Rescorers, fit_cascade
+from textkin.classifiers.cascade import NO_CASCADE, Rescorers, fit_cascade
 from textkin.classifiers.ensemble import Ensemble
 from textkin.classifiers.features import DesignMatrix, TrainingRows
 from textkin.classifiers.folds import Fold, Plan
@@ -19,9 +20,9 @@ from textkin.classifiers.linear_members import LinearMembers, MemberScores
 from textkin.classifiers.logit import Prior, weighted_sum
 from textkin.classifiers.members import MEMBERS
 from textkin.classifiers.members.base import LinearMember, LinearWeights, RescoringMember
-from textkin.classifiers.scores import CANDIDATES, Scores, is_label
-from textkin.classifiers.task import Task
-from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, taken
+from textkin.classifiers.scores import CANDIDATES, Scores, is_label, pick
+from textkin.classifiers.task import Task, in_batches
+from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, put
 from textkin.kernels.threads import run_both, run_tasks
 from textkin.linear.methods import Linear
 from textkin.linear.weights import Weights
@@ -29,6 +30,7 @@ from textkin.text.views import Views
 
 # One for each view, and a last one for the biases and embeddings, which have no views.
 _VIEW_PRIORS = [Prior(mean, 0.3) for mean in (1, 0, 0, 0, 0, 1)]
+_STACKING_ROWS = 3_000  # There are under a dozen weights, which more rows hardly move.
 
 
 class _FoldFit(NamedTuple):
@@ -42,66 +44,81 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
     """The `counted` held-out rows tune the stacking."""
     design = DesignMatrix.of(task, plan, n_jobs)
     count = max(CANDIDATES, int(task.targets.lengths.max(initial=1)) + CANDIDATES // 2)
+    samples = _stacking_samples(plan, counted)
 
-    def fit_fold(fold: Fold | None) -> Any:
-        taught, numbers = (fold or plan.whole).taught(task)
+    def fit_fold(number: int | None) -> Any:
+        fold = plan.whole if number is None else plan.folds[number]
+        taught, numbers = fold.taught(task)
         rows = TrainingRows(taught, design, numbers)
         linear = _fit_linear_members(rows)
         rows = rows.first(task.targets.height)  # Only a person's examples are neighbours.
-        if fold is None:
-            return rows, linear
-        scores, side_by_side = linear.score_held_out(fold.held_out, count, plan.every_row, n_jobs)
+        if number is None:
+            return linear, _fit_rescorers(rows)
+        side_by_side = linear.side_by_side(fold.held_out, n_jobs)
+        scores = linear.score_held_out(samples[number], side_by_side, count)
         return _FoldFit(linear.without_weights(), side_by_side, scores, _fit_rescorers(rows))
 
-    (rows, linear), *fits = run_tasks(fit_fold, [None, *plan.folds], n_jobs, "Training")
+    turns = [None, *range(len(plan.folds))]
+    (linear, rescorers), *fits = run_tasks(fit_fold, turns, n_jobs, "Training")
     progress.report("Calibrating")
-    parts = [fit.scores for fit in fits] or [
-        linear.score_held_out(plan.held_out, count, False, 1)[0]
-    ]
-    scores = concatenated(parts)
-    right = is_label(task.targets.take(plan.held_out), scores.classes)
-    stacking, rescorers = run_both(
-        lambda: _fit_stacking(linear, taken(scores, counted), right[counted]),
-        lambda: _fit_rescorers(rows),
-        n_jobs,
+    sample = np.concatenate([plan.whole.held_out, *samples])
+    scores = concatenated(
+        [fit.scores for fit in fits]
+        or [linear.score_held_out(sample, linear.side_by_side(sample, 1), count)]
     )
-    weights, views = stacking
-    held_out = _stacked_scores(linear, scores, weights, views, plan.held_out)
-    folds = [(fold, fit.rescorers) for fold, fit in zip(plan.folds, fits, strict=True)]
-    table, cascade = run_both(
-        lambda: linear.term_table(weights, n_jobs),
-        lambda: fit_cascade(task, rescorers, folds, held_out, counted, n_jobs),
-        n_jobs,
+    weights, views = _fit_stacking(
+        linear, scores, is_label(task.targets.take(sample), scores.classes)
     )
 
-    def assemble(members: LinearMembers, table: Linear, rescorers: Rescorers) -> Ensemble:
-        tables, own = (
-            (table, members.embedding_table(weights)),
-            replace(cascade, rescorers=rescorers),
-        )
-        return Ensemble(members.known, members.vectorizer, views, *tables, count, own)
+    def first_stage(members: LinearMembers, table: Linear) -> Ensemble:
+        tables = table, members.embedding_table(weights)
+        return Ensemble(members.known, members.vectorizer, views, *tables, count, NO_CASCADE)
 
     of_folds = [
-        assemble(fit.linear, fit.linear.stacked_later(fit.side_by_side, weights), fit.rescorers)
-        for fit in fits
+        first_stage(fit.linear, fit.linear.stacked_later(fit.side_by_side, weights)) for fit in fits
     ]
-    if of_folds and not task.mode.one_vs_rest:  # Shortlists reach past the candidates.
-        pairs = zip(of_folds, plan.folds, strict=True)
-        logits = run_tasks(lambda pair: pair[0].logits(task.batch(pair[1].held_out)), pairs, n_jobs)
-        held_out = held_out._replace(all_logits=np.concatenate(logits))
-    return Fitted(assemble(linear, table, rescorers), of_folds, held_out)
 
+    def score_fold(fitted: tuple[Ensemble, Fold]) -> Scores:
+        return _score_held_out(*fitted, task, plan.every_row)
 
-def _stacked_scores(
-    linear: LinearMembers, scores: MemberScores, weights: Floats, views: Views, rows: Offsets
-) -> Scores:
-    logits, task = weighted_sum(_under_views(linear, scores, views), weights), linear.task
-    candidates = task.mode.rerank(scores.classes, logits)
-    candidates.logits[:] = -np.sort(-logits)  # Already centred, and over all the classes.
-    no_logits = np.empty((len(rows), 0 if len(rows) else task.targets.width), np.float32)
-    return Scores.of(
-        candidates, no_logits, scores.known, task.corpus.fingerprints[rows], task.mode.one_vs_rest
+    final, parts = run_both(
+        lambda: first_stage(linear, linear.term_table(weights, n_jobs)),
+        lambda: run_tasks(score_fold, zip(of_folds, plan.folds, strict=True), n_jobs),
+        n_jobs,
     )
+    held_out = concatenated(parts or [score_fold((final, plan.whole))])
+    folds = [(fold, fit.rescorers) for fold, fit in zip(plan.folds, fits, strict=True)]
+    cascade = fit_cascade(task, rescorers, folds, held_out, counted, n_jobs)
+    of_folds = [
+        one._replace(cascade=replace(cascade, rescorers=fit.rescorers))
+        for one, fit in zip(of_folds, fits, strict=True)
+    ]
+    return Fitted(final._replace(cascade=cascade), of_folds, held_out)
+
+
+def _stacking_samples(plan: Plan, counted: Mask) -> list[Offsets]:
+    """The same share of each fold's `counted` rows. Their order is as good as random."""
+    share = _STACKING_ROWS / max(np.count_nonzero(counted), 1)
+    held_out = (plan.held_out[places[counted[places]]] for places in plan.places())
+    return [rows[: math.ceil(share * len(rows))] for rows in held_out]
+
+
+def _score_held_out(first_stage: Ensemble, fold: Fold, task: Task, with_own_class: bool) -> Scores:
+    """With `with_own_class`, a row's true class is among its candidates."""
+    mode, rows = task.mode, fold.held_out
+    scores = in_batches(
+        lambda batch: first_stage.score(batch, mode), task, rows, first_stage.table.weights.width
+    )
+    if with_own_class:
+        own, classes = task.targets.take(rows), scores.candidates.classes
+        missing = np.flatnonzero(~is_label(own, classes).any(axis=1) & (own.lengths > 0))
+        classes[missing, -1] = own.columns[own.starts[missing]]
+        ranked = mode.rerank(classes[missing], pick(scores.all_logits[missing], classes[missing]))
+        logits = pick(scores.all_logits[missing], ranked.classes)
+        logits -= mode.baseline(scores.all_logits[missing])
+        put(scores.candidates, missing, ranked._replace(logits=logits))
+    # Only shortlists reach past the candidates, and several labels have none.
+    return scores.without_logits() if mode.one_vs_rest and len(rows) else scores
 
 
 def _linear_members(task: Task) -> list[LinearMember]:

@@ -1,16 +1,19 @@
 """What a classifier learns from, and what it is asked about."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.settings import Settings
-from textkin.kernels.arrays import Columns, Floats, Hashes, Mask, Offsets
+from textkin.kernels.arrays import Columns, Floats, Hashes, Mask, Offsets, Record, concatenated
 from textkin.kernels.sparse import Sparse
 from textkin.text.corpus import Corpus
 from textkin.text.counting import NO_UNKNOWN_WORDS, CountedTexts, UnknownWords
 from textkin.text.counts import Counts
+
+_SCORES, _ENTRIES = 250_000, 100_000  # In a batch: rows times classes, and terms.
 
 
 class Batch(NamedTuple):
@@ -83,6 +86,15 @@ class Task(NamedTuple):
             usable = np.zeros_like(usable)
             usable[chosen] = True
         return usable
+
+
+def in_batches(score: Callable[[Batch], Record], task: Task, rows: Offsets, width: int) -> Record:
+    """The scores of some rows, so few at a time that `width` numbers for each stay in cache."""
+    starts = task.corpus.counts.terms.starts
+    pieces = 1 + int((starts[rows + 1] - starts[rows]).sum()) // _ENTRIES
+    step = 1 + min(_SCORES // width, len(rows) // pieces)
+    firsts = range(0, max(len(rows), 1), step)
+    return concatenated([score(task.batch(rows[first : first + step])) for first in firsts])
 
 
 def as_rows(embeddings: Floats | None) -> Sparse | None:

@@ -15,7 +15,8 @@ from numba.extending import intrinsic, models, register_model
 LANES = 8
 RUN = 8 * LANES  # As many as the registers can hold while they are summed.
 LINE = 16  # Floats in a cache line.
-BLOCK = 64  # Bytes that are tested or copied at once: one for each bit of a mask.
+MASK = 64  # Bits in a mask.
+BLOCK = MASK  # Bytes that are tested or copied at once.
 
 _BYTES = ir.VectorType(ir.IntType(8), BLOCK)
 _FLOATS = types.float32[::1]
@@ -90,6 +91,19 @@ def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
 
 
 @_operation
+def repeated(_: Any, value: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return _in_every_lane(builder, _LANES.machine, arguments[0])
+
+    return _LANES(types.float32), build
+
+
+@_operation
+def add(_: Any, some: Any, other: Any) -> Any:
+    return some(some, some), lambda _, builder, __, arguments: builder.fadd(*arguments)
+
+
+@_operation
 def add_scaled(_: Any, total: Any, scale: Any, lanes: Any) -> Any:
     """`total + scale * lanes`."""
 
@@ -106,6 +120,16 @@ def maximum(_: Any, some: Any, other: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
     return some(some, some), build
+
+
+@_operation
+def largest_lane(_: Any, lanes: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind, name = ir.FunctionType(ir.FloatType(), [lanes.machine]), "llvm.vector.reduce.fmax"
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{lanes.size}f32")
+        return builder.call(reduce, arguments, fastmath=("nnan",))
+
+    return types.float32(lanes), build
 
 
 @_operation

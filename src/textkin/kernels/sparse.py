@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from textkin.kernels.arrays import Columns, Doubles, Floats, Ints, Mask, Offsets, offsets_of
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
-from textkin.kernels.threads import checkpoint, run_tasks, thread_count
+from textkin.kernels.threads import run_tasks, thread_count
 
-_TINY = np.float32(1e-30)
 _WORTH_A_THREAD = 1_000_000  # Stored values.
 
 
@@ -144,21 +143,6 @@ class Sparse(NamedTuple):
         starts = np.zeros_like(self.starts)
         _copy_kept(self, kept, Sparse(starts, columns, values, self.width))
         return Sparse(starts, columns[:size], values[:size], self.width)
-
-    def times(self, other: "Sparse", presence: bool = False) -> "Sparse":
-        """The product of matrices with no negative value. `presence` reads `other` as ones."""
-        parts: list[Sparse] = []
-        sums, row = np.zeros(other.width, np.float32), 0
-        while row < self.height or not parts:  # The size is not known, so it is made in pieces.
-            checkpoint()
-            starts, room = np.zeros(self.height - row + 1, np.int64), 4 * other.width + 2_000_000
-            columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
-            piece = Sparse(starts, columns, values, other.width)
-            done = _multiply(self, other, presence, row, sums, piece)
-            size = starts[done]
-            parts.append(Sparse(starts[: done + 1], columns[:size], values[:size], other.width))
-            row += done
-        return Sparse.stack(parts)
 
     def unit_rows(self, n_jobs: int | None = 1) -> "Sparse":
         """Each row at length 1. A row of zeros stays so."""
@@ -296,28 +280,3 @@ def _divide_by_row_length(matrix: Sparse, first: int, last: int, out: Floats) ->
         scale = 1.0 / np.sqrt(squares) if squares > 0 else 0.0
         for entry in entries(matrix, row):
             out[entry] = matrix.values[entry] * scale
-
-
-@kernel
-def _multiply(
-    left: Sparse, right: Sparse, presence: bool, first: int, sums: Floats, out: Sparse
-) -> int:
-    """Rows of the product from `first`, while `out` is sure to have room. Returns how many."""
-    done, filled = 0, np.uint64(0)
-    while done + 1 < len(out.starts) and out.starts[done] + out.width < len(out.values):
-        for entry in entries(left, first + done):
-            prefetch(right.starts, look_ahead(left.columns, entry, 8))
-            prefetch(right.columns, right.starts[look_ahead(left.columns, entry, 4)])
-            for part in entries(right, left.columns[entry]):
-                column = right.columns[part]
-                prefetch(sums, look_ahead(right.columns, part, 16))
-                out.columns[filled] = column
-                filled += np.uint64(sums[column] == 0)
-                factor = np.float32(1) if presence else right.values[part]
-                sums[column] += max(left.values[entry] * factor, _TINY)
-        out.starts[done + 1] = filled
-        for entry in entries(out, done):
-            out.values[entry] = sums[out.columns[entry]]
-            sums[out.columns[entry]] = 0
-        done += 1
-    return done

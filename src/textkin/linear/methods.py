@@ -12,6 +12,7 @@ from textkin.archive import Archive
 from textkin.errors import InputError
 from textkin.kernels.arrays import Floats
 from textkin.kernels.jit import kernel
+from textkin.kernels.products import product
 from textkin.kernels.simd import LANES
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.steps import Step, run
@@ -101,7 +102,7 @@ class SVM(LinearMethod):
         if documents.width * targets.width <= _FULL_WEIGHTS:
             weights = Weights.full(documents.width, targets.width)
         else:
-            seen = transposed(targets).times(documents)
+            seen = product(transposed(targets), documents)
             weights = zeros_for(seen, documents.column_sizes() * LANES >= targets.width)
         return Linear(weights, self._fit(documents, targets, weights)[0])
 
@@ -144,7 +145,7 @@ class NaiveBayes(LinearMethod):
 
     def fit(self, documents: Sparse, targets: Sparse) -> Linear:
         members = transposed(targets)
-        sums = members.times(documents)
+        sums = product(members, documents)
         terms = max(1, int(np.count_nonzero(sums.column_sizes())))
         seen, unseen = multinomial(sums, self.alpha, terms)
         weights = laid_out(sums.with_values(seen), 2 * sums.column_sizes() > targets.width)

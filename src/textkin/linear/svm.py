@@ -11,7 +11,22 @@ import numpy as np
 
 from textkin.kernels.arrays import Floats, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
-from textkin.kernels.simd import LANES, add_scaled, load, prefetch, store, zeros
+from textkin.kernels.simd import (
+    LANES,
+    LINE,
+    MASK,
+    add,
+    add_scaled,
+    exceeding,
+    largest_lane,
+    load,
+    lowest_bit,
+    maximum,
+    prefetch,
+    repeated,
+    store,
+    zeros,
+)
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.kernels.threads import checkpoint
 from textkin.linear.weights import Listing, Shorts, Weights, list_feature, padded, sum_weights
@@ -166,10 +181,8 @@ def _descend(
 ) -> None:
     listing, bounds = samples.listing, samples.bounds
     for turn in range(len(visits)):
-        row, following = visits[turn], visits[min(turn + 1, len(visits) - 1)]
-        prefetch(listing.begins, bounds[2 * following])
-        prefetch(listing.amounts, bounds[2 * following])
-        prefetch(state.duals, following * state.duals.shape[1])
+        row = visits[turn]
+        _prefetch_visits(samples, visits, turn, weights, state)
         full = span(bounds[2 * row], bounds[2 * row + 1])
         short = span(bounds[2 * row + 1], bounds[2 * row + 2])
         sum_weights(listing, full, short, weights, state.scores, 0)
@@ -180,6 +193,26 @@ def _descend(
             moved = _step_each(problem, row, curvature, state)
         if moved:
             _move(listing, full, short, problem.bias_gain, state, weights)
+
+
+@inlined
+def _prefetch_visits(
+    samples: Samples, visits: Offsets, turn: int, weights: Weights, state: _State
+) -> None:
+    """Rows come in random order. Each step fetches what the next one needs to find its data."""
+    (begins, sizes, amounts), bounds, last = samples.listing, samples.bounds, len(visits) - 1
+    prefetch(bounds, 2 * visits[min(turn + 3, last)])
+    row = visits[min(turn + 2, last)]
+    for item in range(bounds[2 * row], bounds[2 * row + 2], LINE):
+        prefetch(begins, item)
+        prefetch(amounts, item)
+    prefetch(sizes, bounds[2 * row + 1])
+    prefetch(state.duals, row * state.duals.shape[1])
+    prefetch(state.rivals, row * state.rivals.shape[1])
+    prefetch(state.rivals, (row + 1) * state.rivals.shape[1] - 1)
+    row = visits[min(turn + 1, last)]
+    for item in span(bounds[2 * row + 1], bounds[2 * row + 2]):
+        prefetch(weights.values, begins[item])
 
 
 @inlined
@@ -224,11 +257,9 @@ def _step_jointly(
         _add_step(state, own, rivals[row, place], -duals[row, place])
     needed = 1 - shortfalls[own] - state.bias[own] - curvature * state.steps[own]
     shortfalls[own] = -np.inf
-    count = 0
-    for label in range(width):  # How far each rival is then inside the margin.
-        shortfalls[label] += state.bias[label] + np.float32(needed)
-        state.inside[np.uint64(count)] = label
-        count += shortfalls[label] > 0
+    for label in span(width, len(shortfalls)):
+        shortfalls[label] = -np.inf
+    count = _list_rivals(state, np.float32(needed), curvature / (stiffness + curvature))
     count, relief = _narrow_rivals(state, count, curvature, stiffness)
     rivals[row, -1] = count
     for place in range(count):
@@ -236,6 +267,29 @@ def _step_jointly(
         duals[row, place] = (shortfalls[state.inside[place]] - relief) / stiffness
         _add_step(state, own, rivals[row, place], duals[row, place])
     return bool(had + count)
+
+
+@inlined
+def _list_rivals(state: _State, needed: np.float32, share: np.float32) -> int:
+    """Turn scores into how far each class is inside the margin, and list those that may stay so.
+
+    The own class will rise by at least a `share` of the largest shortfall.
+    """
+    shortfalls, largest, count = state.scores, zeros(), 0
+    for lane in range(0, len(shortfalls), LANES):
+        offsets = add(load(state.bias, lane), repeated(needed))
+        lanes = add(load(shortfalls, lane), offsets)
+        store(shortfalls, lane, lanes)
+        largest = maximum(largest, lanes)
+    cleared = share * largest_lane(largest)
+    for start in range(0, len(shortfalls), MASK):
+        bits = np.uint64(0)
+        for lane in range(start, min(start + MASK, len(shortfalls)), LANES):
+            bits |= exceeding(load(shortfalls, lane), cleared) << np.uint64(lane - start)
+        while bits:
+            state.inside[np.uint64(count)] = start + lowest_bit(bits)
+            count, bits = count + 1, bits & bits - np.uint64(1)
+    return count
 
 
 @inlined

@@ -9,7 +9,18 @@ from numpy.typing import NDArray
 from textkin.kernels.arrays import Columns, Floats, Mask
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.scratch import scratch
-from textkin.kernels.simd import LANES, LINE, add_scaled, load, prefetch, store, zeros
+from textkin.kernels.simd import (
+    LANES,
+    LINE,
+    RUN,
+    add_scaled,
+    load,
+    load_run,
+    prefetch,
+    store,
+    zeros,
+    zeros_run,
+)
 from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.kernels.steps import Step
 
@@ -146,6 +157,12 @@ def sum_weights(
         for item in full:
             total += amounts[item] * values[begins[item]]
         scores[first] = total
+    while weights.width - lane > RUN - LANES:
+        run = zeros_run()
+        for item in full:
+            run = add_scaled(run, amounts[item], load_run(values, begins[item] + lane))
+        store(scores, first + lane, run)
+        lane += RUN
     while lane < weights.width:
         # Three sums at once hide the latency of each addition, and share the loop.
         low = middle = high = zeros()
@@ -179,7 +196,8 @@ def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) ->
             term, amount = terms.columns[entry], terms.values[entry]
             prefetch(weights.begins, look_ahead(terms.columns, entry, 96))
             coming = weights.begins[min(look_ahead(terms.columns, entry, 32), last_feature)]
-            for line in range(_LINES_AHEAD):
+            prefetch(weights.values, coming)
+            for line in range(1, _LINES_AHEAD if reach >= LINE else 0):
                 prefetch(weights.values, coming + min(line * LINE, reach))
             if term < rows.first_unknown:
                 front, back = list_feature(term, amount, weights, listing, front, back)
