@@ -9,7 +9,7 @@ from textkin.archive import Archive
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.logit import Prior, fit_logistic, weighted_sum
 from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Doubles, Floats, Ints, Mask, taken
+from textkin.kernels.arrays import Doubles, Floats, Ints, Mask, Matrix, taken
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.steps import Step, run
@@ -203,7 +203,11 @@ def _collecting(scores: Scores, probabilities: Floats) -> tuple[Floats, Step]:
 
 @kernel
 def _collect(
-    probabilities: Floats, strength: Floats, measures: Floats, nearest: Floats, out: Floats
+    probabilities: Floats,
+    strength: Floats,
+    measures: Matrix[Floats],
+    nearest: Floats,
+    out: Matrix[Floats],
 ) -> None:
     for row in range(len(probabilities)):
         probability = min(max(probabilities[row], 1 - _SUREST), _SUREST)
@@ -215,7 +219,9 @@ def _collect(
 
 
 @kernel
-def _predict(model: ConfidenceModel, features: Floats, defaults: Ints, scores: Scores) -> None:
+def _predict(
+    model: ConfidenceModel, features: Matrix[Floats], defaults: Ints, scores: Scores
+) -> None:
     topicality, on_topic, out = scores.topicality, scores.on_topic, scores.confidence
     gate, topic_gate = model.gate, model.topic_gate
     for row in range(len(features)):
@@ -225,7 +231,8 @@ def _predict(model: ConfidenceModel, features: Floats, defaults: Ints, scores: S
             odds += model.weights[feature] * value
         odds = min(odds, features[row, _ODDS] + model.most_raise)
         unsure = 1 / (1 + np.exp(odds))
-        odds -= topic_gate.unsure_penalty * unsure**2 * max(topic_gate.usual - topicality[row], 0)
+        shortfall = max(topic_gate.usual - topicality[row], 0)
+        odds -= topic_gate.unsure_penalty * np.square(unsure) * shortfall
         known = (features[row, _MEASURES + WORDS] + features[row, _MEASURES + GRAMS]) / 2
         opening = gate.height / (1 + np.exp(-gate.steepness * (known - gate.low + gate.drop)))
         surplus = topic_gate.steepness * (topicality[row] - topic_gate.middle)

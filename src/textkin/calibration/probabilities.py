@@ -4,7 +4,7 @@ import numpy as np
 
 from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.scores import Scores
-from textkin.kernels.arrays import Floats, Ints
+from textkin.kernels.arrays import Floats, Ints, Matrix
 from textkin.kernels.jit import kernel
 
 _MOST_STEPS, _CLOSE_ENOUGH = 30, 1e-5
@@ -38,7 +38,7 @@ def class_probabilities(scores: Scores, mode: LabelMode) -> Floats:
 
 
 @kernel
-def _temper(logs: Floats, guesses: Ints, confidence: Floats, out: Floats) -> None:
+def _temper(logs: Matrix[Floats], guesses: Ints, confidence: Floats, out: Matrix[Floats]) -> None:
     """Temperature scaling for each row, by Newton's method, until its guess has its confidence."""
     for row in range(len(logs)):
         guess, wanted = guesses[row], min(max(confidence[row], 1e-9), 1 - 1e-7)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from textkin.archive import Archive
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.task import Batch, Task
-from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Offsets, offsets_of
+from textkin.kernels.arrays import Columns, Floats, Ints, Mask, Matrix, Offsets, offsets_of
 from textkin.kernels.jit import kernel
 from textkin.kernels.products import product
 from textkin.kernels.sparse import Sparse, entries, span
@@ -47,7 +47,7 @@ class Topicality(NamedTuple):
     unknown: float = float(np.log(_BACKGROUND))
     step: float = _STEP
     words_read: int = 24  # The first distinct ones. Longer texts have evidence enough.
-    common: Steps = np.zeros((0, 0), np.int8)  # The same ratios, as classes by the first words.
+    common: Matrix[Steps] = np.zeros((0, 0), np.int8)  # The same, as classes by the first words.
 
     @classmethod
     def fit(cls, task: Task, rows: Offsets) -> "Topicality":
@@ -120,7 +120,9 @@ def _as_steps(logs: np.ndarray) -> Steps:
 
 
 @kernel
-def _sum_ratios(model: Topicality, counts: Sparse, marks: Mask, guesses: Ints, out: Floats) -> None:
+def _sum_ratios(
+    model: Topicality, counts: Sparse, marks: Mask, guesses: Matrix[Ints], out: Floats
+) -> None:
     word_count = len(model.elsewhere)
     for row in range(len(out)):
         steps = words = unknown = 0

@@ -12,7 +12,7 @@ from textkin.archive import Archive
 from textkin.classifiers.logit import Prior, fit_logistic, fit_softmax
 from textkin.classifiers.scores import Candidates, Scores, pick
 from textkin.classifiers.thresholds import fit_thresholds
-from textkin.kernels.arrays import Floats, Ints, Mask, Offsets
+from textkin.kernels.arrays import Floats, Ints, Mask, Matrix, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.steps import Step, run
@@ -244,7 +244,9 @@ class SeveralLabels(LabelMode):
 
 
 @kernel
-def _margins(probabilities: Floats, one_vs_rest: bool, least: np.float32, out: Floats) -> int:
+def _margins(
+    probabilities: Matrix[Floats], one_vs_rest: bool, least: np.float32, out: Floats
+) -> int:
     below = 0
     for row in range(len(out)):
         out[row] = 1 if one_vs_rest else probabilities[row, 0] - probabilities[row, 1]
@@ -256,7 +258,7 @@ def _margins(probabilities: Floats, one_vs_rest: bool, least: np.float32, out: F
 
 @kernel
 def _guess(
-    candidates: Candidates, thresholds: Floats, no_tag: int, guessed: Mask, out: Floats
+    candidates: Candidates, thresholds: Floats, no_tag: int, guessed: Matrix[Mask], out: Floats
 ) -> None:
     classes, _, probabilities = candidates
     for row in range(len(out)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Doubles, Floats, Mask
+from textkin.kernels.arrays import Doubles, Floats, Mask, Matrix
 from textkin.kernels.jit import kernel
 
 _MOST_STEPS, _SETTLED = 30, 0.01
@@ -81,7 +81,7 @@ def _log_loss(leads: Doubles, weights: Doubles) -> tuple[float, Doubles, Doubles
 
 
 @kernel
-def _sum_weighted(features: Floats, weights: Floats, sums: Floats) -> None:
+def _sum_weighted(features: Matrix[Floats], weights: Floats, sums: Floats) -> None:
     for row in range(len(sums)):
         total = 0.0
         for feature in range(len(weights)):

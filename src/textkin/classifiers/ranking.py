@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Floats, Ints, Offsets
+from textkin.kernels.arrays import Floats, Ints, Matrix, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import (
     LANES,
@@ -26,6 +26,7 @@ from textkin.kernels.sparse import span
 _LAST_CLASS = 2**31 - 1
 _NO_KEY = -(2**63) + _LAST_CLASS
 _NO_FLOOR = np.float32(-np.inf)
+_ALL_LANES = np.uint64(2**LANES - 1)
 
 
 class Room(NamedTuple):
@@ -43,9 +44,9 @@ def rank_classes(
     width: int,
     sigmoid: bool,
     room: Room,
-    classes: Ints,
-    logits: Floats,
-    probabilities: Floats,
+    classes: Matrix[Ints],
+    logits: Matrix[Floats],
+    probabilities: Matrix[Floats],
     strength: Floats,
 ) -> None:
     """`scores` is flat, with `width` for each row."""
@@ -81,7 +82,7 @@ def _find_best(scores: Floats, first: int, width: int, room: Room) -> None:
         bits = ~np.uint64(0) >> np.uint64(start + MASK - end)
         for lane in range(start, end if floor > _NO_FLOOR else start, LANES):
             inside = min(lane, width - LANES)  # The last load overlaps the one before.
-            below = exceeding(load(scores, first + inside), floor) ^ np.uint64(2**LANES - 1)
+            below = exceeding(load(scores, first + inside), floor) ^ _ALL_LANES
             bits &= ~(below >> np.uint64(lane - inside) << np.uint64(lane - start))
         while bits:
             label, bits = start + lowest_bit(bits), bits & bits - np.uint64(1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.classifiers.ranking import Room, rank_classes
-from textkin.kernels.arrays import Floats, Hashes, Ints, Mask
+from textkin.kernels.arrays import Floats, Hashes, Ints, Mask, Matrix
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.steps import Step
@@ -18,9 +18,9 @@ CANDIDATES = 8
 class Candidates(NamedTuple):
     """Each row's few likeliest classes, the likeliest first. Later steps work on these alone."""
 
-    classes: Ints
-    logits: Floats
-    probabilities: Floats
+    classes: Matrix[Ints]
+    logits: Matrix[Floats]
+    probabilities: Matrix[Floats]
 
     @classmethod
     def best_of(cls, logits: Floats, count: int, sigmoid: bool) -> "Candidates":
@@ -44,7 +44,7 @@ class Scores(NamedTuple):
 
     # From the classifier:
     candidates: Candidates
-    all_logits: Floats  # By class, before any cascade. It has no columns once it is not needed.
+    all_logits: Matrix[Floats]  # By class, before any cascade. Empty once it is not needed.
     strength: Floats  # How strongly the text speaks for its likeliest class, rivals aside.
     decided: Mask  # False where a neighbour rule abstains.
     nearest: Floats  # The nearest example's similarity, or -1 where none was looked for.
@@ -52,7 +52,7 @@ class Scores(NamedTuple):
     fingerprints: Hashes  # 0 for an empty text.
     # From calibration:
     topicality: Floats
-    guessed: Mask  # For the first candidates. With one label a row, for the first alone.
+    guessed: Matrix[Mask]  # For the first candidates. With one label a row, for the first alone.
     confidence: Floats  # That the whole guess is right.
     on_topic: Floats  # The factor by which signs of an off-topic text lowered the confidence.
     ceiling: Floats  # Of the confidence, however it is rescaled.
@@ -149,7 +149,7 @@ def is_label(targets: Sparse, classes: Ints) -> Mask:
 
 
 @kernel
-def _mark_labels(targets: Sparse, classes: Ints, right: Mask) -> None:
+def _mark_labels(targets: Sparse, classes: Matrix[Ints], right: Matrix[Mask]) -> None:
     for row in range(len(classes)):
         for entry in entries(targets, row):
             for place in range(classes.shape[1]):

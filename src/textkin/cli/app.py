@@ -31,6 +31,7 @@ COMMANDS = [
 ]
 
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_TRAINING_COMMANDS = ("train", "update", "audit", "compare", "label")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -95,9 +96,10 @@ def _textkin(
 def _with_compile_notice(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run_command(**options: Any) -> None:
-        from textkin.cli.compiling import compile_notice
+        from textkin.cli.compiling import AHEAD_OF_TRAINING, compile_notice
 
-        with compile_notice():
+        ahead = AHEAD_OF_TRAINING if command.__name__ in _TRAINING_COMMANDS else ()
+        with compile_notice(ahead, options.get("jobs")):
             command(**options)
 
     return run_command

@@ -1,7 +1,7 @@
 """Names for the kinds of array that kernels take."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 Offsets = NDArray[np.int64]  # Also row numbers and counts.
+
+Array = TypeVar("Array")
+Matrix = Annotated[Array, 2]  # To a kernel, an array without this has one dimension.
 
 Record = TypeVar("Record")
 

@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 
+from textkin.kernels.jit import is_kernel
 from textkin.kernels.steps import Step, When
 
 _WORD = ir.IntType(64)
@@ -25,11 +26,12 @@ def fused(steps: Iterable[Step]) -> list[Step]:
         if isinstance(step, When):
             joined.append(When(_join([*waiting, step.test]), step.then))
             waiting = []
-        elif isinstance(step, partial) and hasattr(step.func, "overloads"):
+        elif isinstance(step, partial) and is_kernel(step.func):
             waiting.append(step)
         else:
-            joined, waiting = [*joined, _join(waiting), step], []
-    return [*joined, _join(waiting)]
+            joined += [_join(waiting), step] if waiting else [step]
+            waiting = []
+    return [*joined, _join(waiting)] if waiting else joined
 
 
 def _join(kernels: Sequence[Any]) -> Step:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Bytes, Mask, Offsets, offsets_of
+from textkin.kernels.arrays import Bytes, Mask, Matrix, Offsets, offsets_of
 from textkin.kernels.jit import kernel
 
 NO_BYTE = -1
@@ -139,8 +139,8 @@ def join_rows(
 @kernel
 def _join(
     data: Bytes,
-    begins: Offsets,
-    ends: Offsets,
+    begins: Matrix[Offsets],
+    ends: Matrix[Offsets],
     delimiter: int,
     line_end: int,
     quoted_for: Mask,

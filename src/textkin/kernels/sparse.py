@@ -248,7 +248,7 @@ def _sum_weighted_squares(matrix: Sparse, weights: Floats, sums: Floats) -> None
     for row in range(len(sums)):
         total = 0.0
         for entry in entries(matrix, row):
-            total += matrix.values[entry] ** 2 * weights[matrix.columns[entry]]
+            total += np.square(matrix.values[entry]) * weights[matrix.columns[entry]]
         sums[row] = total
 
 
@@ -258,12 +258,12 @@ def _squared_length(matrix: Sparse, row: int) -> float:
     values, begin, end = matrix.values, matrix.starts[row], matrix.starts[row + 1]
     first = second = third = fourth = 0.0
     for entry in range(begin, end - 3, 4):
-        first += np.float64(values[np.uint64(entry)]) ** 2
-        second += np.float64(values[np.uint64(entry + 1)]) ** 2
-        third += np.float64(values[np.uint64(entry + 2)]) ** 2
-        fourth += np.float64(values[np.uint64(entry + 3)]) ** 2
+        first += np.square(np.float64(values[np.uint64(entry)]))
+        second += np.square(np.float64(values[np.uint64(entry + 1)]))
+        third += np.square(np.float64(values[np.uint64(entry + 2)]))
+        fourth += np.square(np.float64(values[np.uint64(entry + 3)]))
     for entry in span(end - (end - begin) % 4, end):
-        first += np.float64(values[entry]) ** 2
+        first += np.square(np.float64(values[entry]))
     return first + second + third + fourth
 
 

@@ -1,7 +1,8 @@
 """Work as a list of steps: kernels that are bound to their arrays before they run.
 
 For a batch, the steps are made and run once. For one text at a time, allocating arrays and finding
-the kernels' types would be nine tenths of the work, so the same steps are kept and run again.
+the kernels' types would be nine tenths of the work, so the same steps are kept and run again,
+and `fusion.py` then joins them into one call.
 """
 
 from collections.abc import Callable, Iterable

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textkin.kernels.arrays import Offsets
+from textkin.kernels.arrays import Matrix, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.sparse import Sparse, blank, count_columns, entries, look_ahead
@@ -32,7 +32,7 @@ def transposed(matrix: Sparse, full_share: float = 1.0, n_jobs: int | None = 1) 
 
 
 @kernel
-def _allot(cursors: Offsets, full_size: int, most: int, starts: Offsets) -> None:
+def _allot(cursors: Matrix[Offsets], full_size: int, most: int, starts: Offsets) -> None:
     """Turn each part's counts into its first places. A full row has its start, complemented."""
     place = starts[0] = 0
     for column in range(cursors.shape[1]):

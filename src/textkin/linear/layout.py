@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textkin.kernels.arrays import Columns, Floats, Mask, Offsets
+from textkin.kernels.arrays import Columns, Floats, Mask, Matrix, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.threads import run_ranges
@@ -87,7 +87,9 @@ def _place(seen: Sparse, weights: Weights, next_free: Columns, with_values: bool
 
 
 @kernel
-def _prune(block: Floats, floors: Floats, sizes: Shorts, classes: Shorts, values: Floats) -> int:
+def _prune(
+    block: Matrix[Floats], floors: Floats, sizes: Shorts, classes: Shorts, values: Floats
+) -> int:
     """List the weights above their row's floor. A row that keeps many is marked full instead."""
     filled, width = 0, block.shape[1]
     for row in range(len(block)):

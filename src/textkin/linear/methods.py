@@ -10,7 +10,7 @@ import numpy as np
 
 from textkin.archive import Archive
 from textkin.errors import InputError
-from textkin.kernels.arrays import Floats
+from textkin.kernels.arrays import Floats, Matrix
 from textkin.kernels.jit import kernel
 from textkin.kernels.products import product
 from textkin.kernels.simd import LANES
@@ -164,7 +164,7 @@ def _check_positive(name: str, value: float) -> None:
 
 
 @kernel
-def _add_up(products: Floats, factors: Floats, bias: Floats, out: Floats) -> None:
+def _add_up(products: Matrix[Floats], factors: Floats, bias: Floats, out: Matrix[Floats]) -> None:
     for row in range(len(out)):
         for label in range(len(bias)):
             out[row, label] = bias[label]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Floats, Mask, Offsets
+from textkin.kernels.arrays import Floats, Mask, Matrix, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import (
     LANES,
@@ -94,8 +94,8 @@ class Problem(NamedTuple):
 
 
 class _State(NamedTuple):
-    duals: Floats  # Rows by classes; or if joint, by the row's rivals.
-    rivals: Shorts  # If joint: the class of each dual, and in the last column how many there are.
+    duals: Matrix[Floats]  # Rows by classes; or if joint, by the row's rivals.
+    rivals: Matrix[Shorts]  # If joint: each dual's class, and in the last column their number.
     inside: Shorts
     moving: Mask  # For each group of lanes, whether it has a step.
     bias: Floats  # This and the rest are by class.
@@ -232,7 +232,7 @@ def _step_each(problem: Problem, row: int, curvature: np.float32, state: _State)
         steps[own] = max(-duals[row, own], -slope / (curvature + ridge))
     for label in range(duals.shape[1]):
         duals[row, label] += steps[label]
-        state.unrest[label] += (steps[label] * stiffness) ** 2
+        state.unrest[label] += np.square(steps[label] * stiffness)
     moved = False
     for group in range(len(state.moving)):
         moving = False

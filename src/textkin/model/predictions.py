@@ -12,7 +12,7 @@ from textkin.calibration.promise import Promise
 from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.scores import Candidates, Scores, pick
-from textkin.kernels.arrays import Bytes, Doubles, Floats, Ints, Mask
+from textkin.kernels.arrays import Bytes, Doubles, Floats, Ints, Mask, Matrix
 from textkin.kernels.jit import kernel
 from textkin.kernels.steps import run
 from textkin.model.trained import Trained
@@ -185,11 +185,11 @@ def _likeliest(probabilities: Floats, lengths: Ints) -> list[list[int]]:
 @kernel
 def _decide(
     scores: Scores,
-    confidence: Floats,
+    confidence: Matrix[Floats],
     thresholds: Floats,
     far: float,
     pins: KeyTable,
-    given: Mask,
+    given: Matrix[Mask],
     codes: Bytes,
 ) -> None:
     """Each row is pinned, or is answered, or gets the first of REASONS that applies."""

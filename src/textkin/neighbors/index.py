@@ -6,7 +6,7 @@ import numpy as np
 
 from textkin.archive import Archive
 from textkin.errors import InputError
-from textkin.kernels.arrays import Floats, Ints
+from textkin.kernels.arrays import Floats, Ints, Matrix
 from textkin.kernels.sparse import Sparse
 from textkin.kernels.threads import run_ranges, thread_count
 from textkin.kernels.transpose import transposed
@@ -21,8 +21,8 @@ _TASK = 512  # The most queries in a thread's task.
 class Neighbors(NamedTuple):
     """Each query's neighbours, nearest first, padded with row -1 and similarity 0."""
 
-    rows: Ints
-    similarities: Floats
+    rows: Matrix[Ints]
+    similarities: Matrix[Floats]
 
     def nearest(self, k: int) -> "Neighbors":
         """What a search for only `k` would have found."""

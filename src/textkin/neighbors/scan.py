@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Floats, Offsets
+from textkin.kernels.arrays import Floats, Matrix, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.scratch import scratch
 from textkin.kernels.simd import LINE, RUN, add_scaled, load_run, prefetch, store, zeros_run
@@ -23,7 +23,7 @@ class _Plan(NamedTuple):
     cursors: Offsets  # A full row's place in the tile; a short row's next posting.
     ends: Offsets
     weights: Floats
-    bounds: Offsets  # Queries by _FIRST, _FIRST_SHORT, _END and _SCANS.
+    bounds: Matrix[Offsets]  # Queries by _FIRST, _FIRST_SHORT, _END and _SCANS.
 
 
 class _Tile(NamedTuple):
@@ -54,8 +54,8 @@ def _scan(
     first: int,
     plan: _Plan,
     tile: _Tile,
-    sums: Floats,
-    heaps: Offsets,
+    sums: Matrix[Floats],
+    heaps: Matrix[Offsets],
 ) -> None:
     for done in range(0, len(heaps), GROUP):
         group, rows, scanning = min(GROUP, len(heaps) - done), 0, 0
@@ -132,7 +132,7 @@ def _fill_tile(values: Floats, document: int, tile: _Tile, rows: int) -> None:
 
 
 @inlined
-def _sum_full_rows(plan: _Plan, group: int, tile: _Tile, sums: Floats, run: int) -> None:
+def _sum_full_rows(plan: _Plan, group: int, tile: _Tile, sums: Matrix[Floats], run: int) -> None:
     for slot in range(group):
         if plan.bounds[slot, _SCANS]:
             total = zeros_run()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.kernels.arrays import Floats, Ints, Mask
+from textkin.kernels.arrays import Floats, Ints, Mask, Matrix
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.neighbors.index import Neighbors
@@ -14,8 +14,8 @@ from textkin.neighbors.index import Neighbors
 class Votes(NamedTuple):
     """Queries by classes; 0 where no neighbour has the class."""
 
-    sums: Floats
-    nearest: Floats
+    sums: Matrix[Floats]
+    nearest: Matrix[Floats]
 
 
 class Decisions(NamedTuple):
@@ -24,7 +24,7 @@ class Decisions(NamedTuple):
     winners: Ints  # Always a class: the leader if undecided, the commonest with no neighbour.
     decided: Mask
     used: Ints  # The neighbours that voted.
-    scores: Floats  # Queries by classes.
+    scores: Matrix[Floats]  # Queries by classes.
 
 
 def class_votes(neighbors: Neighbors, targets: Sparse, weights: Floats | None = None) -> Votes:
@@ -60,7 +60,9 @@ def elect(neighbors: Neighbors, targets: Sparse, scores: Floats) -> Decisions:
 
 
 @kernel
-def _find_leaders(rows: Ints, targets: Sparse, scores: Floats, winners: Ints) -> None:
+def _find_leaders(
+    rows: Matrix[Ints], targets: Sparse, scores: Matrix[Floats], winners: Ints
+) -> None:
     for query in range(len(rows)):
         for rank in range(rows.shape[1]):
             if rows[query, rank] < 0:
@@ -72,7 +74,7 @@ def _find_leaders(rows: Ints, targets: Sparse, scores: Floats, winners: Ints) ->
 
 
 @kernel
-def _vote(neighbors: Neighbors, targets: Sparse, weights: Floats, votes: Votes) -> None:
+def _vote(neighbors: Neighbors, targets: Sparse, weights: Matrix[Floats], votes: Votes) -> None:
     for query in range(len(neighbors.rows)):
         for rank in range(neighbors.rows.shape[1]):
             if neighbors.rows[query, rank] < 0:

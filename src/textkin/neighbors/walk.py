@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textkin.kernels.arrays import Doubles, Floats, Mask, Offsets
+from textkin.kernels.arrays import Doubles, Floats, Mask, Matrix, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.threads import run_tasks
@@ -81,7 +81,7 @@ def _walk(
     walk: Walk,
     found: Neighbors,
     ballots: Sparse,
-    bars: Floats,
+    bars: Matrix[Floats],
     class_sizes: Offsets,
     tally: _Tally,
     places: Offsets,

@@ -175,5 +175,5 @@ def _weigh_grams(unknown: UnknownWords, weights: Floats, base: np.float32, sums:
     for word in range(unknown.size[0]):
         total = 0.0
         for entry in entries(grams, word):
-            total += grams.values[entry] ** 2 * weights[grams.columns[entry]]
+            total += np.square(grams.values[entry]) * weights[grams.columns[entry]]
         sums[word] = np.float32(total) + base

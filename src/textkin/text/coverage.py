@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.archive import Archive
-from textkin.kernels.arrays import Floats, Mask
+from textkin.kernels.arrays import Floats, Mask, Matrix
 from textkin.kernels.jit import kernel
 from textkin.kernels.rounding import rounded
 from textkin.kernels.simd import prefetch
@@ -24,7 +24,7 @@ WORDS, PHRASES, GRAMS, LENGTH = range(4)
 class VocabularyCoverage(NamedTuple):
     """For each text."""
 
-    measures: Floats  # The known shares of its WORDS, PHRASES and GRAMS, and its log LENGTH.
+    measures: Matrix[Floats]  # Known shares of its WORDS, PHRASES and GRAMS, and its log LENGTH.
     evidence: Mask  # Whether enough is known to guess at all.
 
 

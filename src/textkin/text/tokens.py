@@ -136,7 +136,7 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
             if kind == SILENT or (point == _DOT_ABOVE and previous == _SMALL_I):  # Turkish İ
                 place = after
                 continue
-            if point in (_APOSTROPHE, _PLUS, _SHARP):
+            if (point == _APOSTROPHE) | (point == _PLUS) | (point == _SHARP):
                 # An apostrophe joins letters ("don't"); a plus or sharp ends them ("C++").
                 before_letter = kinds[np.uint64(read_character(text, after)[0])] == LETTER
                 if solo or before_letter != (point == _APOSTROPHE):
@@ -195,7 +195,7 @@ def _cut(text_begins: Offsets, text_ends: Offsets, kinds: Bytes, out: Tokens) ->
                     continue
             point, after = read_character(text, place)
             kind, token = kinds[np.uint64(point)], np.uint64(count)
-            if kind in (LETTER, SOLO):
+            if (kind == LETTER) | (kind == SOLO):
                 state, after = _read_word(text, kinds, point, after)
                 hashes[token], begins[token], ends[token] = state << _ONE, place, after
                 count += 1

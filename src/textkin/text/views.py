@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.archive import Archive
-from textkin.kernels.arrays import Floats
+from textkin.kernels.arrays import Floats, Matrix
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.scratch import scratch
 from textkin.kernels.simd import prefetch
@@ -35,7 +35,7 @@ _POSITIONAL = np.stack([1 + _decay(50) / 2, _decay(12), _decay(50), _decay(40)])
 
 class Views(NamedTuple):
     weights: Floats  # One for each of NAMES.
-    positional: Floats = _POSITIONAL  # For _BOOST to _ENDING, by distance from the text's end.
+    positional: Matrix[Floats] = _POSITIONAL  # For _BOOST to _ENDING, by distance in the text.
 
     @classmethod
     def each_alone(cls) -> list["Views"]:
@@ -68,14 +68,14 @@ def frequency_view(counts: Counts, n_jobs: int | None = 1) -> Sparse:
 
 
 @inlined
-def _frequency(positional: Floats, counts: Counts, entry: int) -> np.float32:
+def _frequency(positional: Matrix[Floats], counts: Counts, entry: int) -> np.float32:
     boost: np.float32 = positional[_BOOST, counts.from_start[entry]]
     return sublinear_count(counts.terms.values[entry]) * boost
 
 
 @kernel
 def _fill_frequencies(
-    positional: Floats, counts: Counts, first: int, last: int, out: Floats
+    positional: Matrix[Floats], counts: Counts, first: int, last: int, out: Floats
 ) -> None:
     for entry in span(counts.terms.starts[first], counts.terms.starts[last]):
         out[entry] = _frequency(positional, counts, entry)
