@@ -34,7 +34,7 @@ def test_rows_are_quoted_as_the_csv_module_does(rows):
         csv.writer(line := io.StringIO()).writerow(row)
         expected.append(line.getvalue()[:-2] + "\n")
     columns = list(map(Packed.of, zip(*rows, strict=True)))
-    joined = join_rows(columns, ord(","), LF, byte_set(',"\r\n'))
+    joined = join_rows(columns, ord(","), LF, ',"\r\n')
     assert joined.tobytes().decode() == "".join(expected)
 
 

@@ -4,10 +4,11 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,17 +19,17 @@ from textkin.data.batches import Batch, ReadOptions, Table
 from textkin.data.columns.choice import ColumnChoice, find_text_columns, named_column, texts_of
 from textkin.data.columns.predicted import predicted_type
 from textkin.data.display import excerpt, listed
+from textkin.data.limits import MAX_DOCUMENT_CHARACTERS
 from textkin.data.writers.output import Writer, open_writer, output_format
 from textkin.errors import InputError
 from textkin.kernels.allocator import reuse_freed_memory
-from textkin.kernels.threads import thread_count
+from textkin.kernels.packed import joined_texts, sizes_of
+from textkin.kernels.threads import stream_tasks
 from textkin.model.model import Model
 from textkin.model.predictions import Predictions
 
-Item = TypeVar("Item")
-
-_CHARACTERS_PER_THREAD = 1_000_000  # Several chunks each, so that threads seldom wait for the last.
-_ROW_CHARACTERS = 100  # What a row weighs beyond its text.
+_GROUP_CHARACTERS = 1_500_000  # Enough to be worth bringing a model's tables into the cache.
+_ROW_CHARACTERS = 50  # What a row weighs beyond its text.
 _MAX_BATCHES = 8  # Columns other than the text take memory too.
 _DECIMALS = 6
 
@@ -49,7 +50,7 @@ class Job:
         expected = [*self.columns.named(), *model.trained.source.text_columns]
         return open_input(source, self.reading, expected)
 
-    def predict(self, model: Model, texts: list[str], n_jobs: int | None) -> Predictions:
+    def predict(self, model: Model, texts: Sequence[str], n_jobs: int | None) -> Predictions:
         with progress.watching(None):
             return model.predict(
                 texts,
@@ -90,7 +91,7 @@ class Tally:
 
 class _Part(NamedTuple):
     batch: Batch
-    texts: list[str]
+    texts: Sequence[str]
 
 
 def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None) -> Tally:
@@ -102,7 +103,7 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
     opened = [_open(model, job, source, tally, alone) for source in shard.inputs]
     tables = [table for table, _ in opened]
     parts = (
-        _Part(batch, texts_of(batch, columns))
+        _Part(batch, _texts_of(batch, columns))
         for table, columns in opened
         for batch in table.batches()
     )
@@ -111,23 +112,25 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
     types = _added_columns(model, job)
     is_exact = output_format(shard.output, job.format).name == "parquet"
     rounded = [name for name, kind in types.items() if kind is float and not is_exact]
+    label = partial(_label, model, job, rounded)
     with (
         open_writer(shard.output, tables, types, format=job.format) as writer,
-        ThreadPoolExecutor(1, "textkin-read") as reading,
         ThreadPoolExecutor(1, "textkin-write") as writing,
     ):
-        # A pipe is not read ahead: its rows must not wait for more, nor Ctrl-C for its writer.
-        groups: Iterable[list[_Part]] = ([part] for part in parts)
-        if all(table.rereadable for table in tables):
-            groups = _read_ahead(_grouped(parts, n_jobs), reading)
+        if not all(table.rereadable for table in tables):  # A pipe's rows must not wait for more.
+            labelled = (label([part], n_jobs) for part in parts)
+        elif model.trained.settings.encoder:  # It is slow enough for one group to fill all threads.
+            labelled = (label(group, n_jobs) for group in _grouped(parts))
+        else:
+            labelled = stream_tasks(partial(label, n_jobs=1), _grouped(parts), n_jobs)
         written: Future[None] | None = None
-        for group in groups:
-            added = _label(model, job, group, n_jobs, tally)
-            added |= {name: np.asarray(added[name], float).round(_DECIMALS) for name in rounded}
-            if written:
-                written.result()
-            written = writing.submit(_write, writer, group, added)
-            progress.report("Labelling", tally.rows, total)
+        with closing(labelled):
+            for group, added, counted in labelled:
+                if written:
+                    written.result()
+                written = writing.submit(_write, writer, group, added)
+                tally.add(counted)
+                progress.report("Labelling", tally.rows, total)
         if written:
             written.result()
     tally.notes |= dict.fromkeys(note for table in tables for note in table.notes)
@@ -166,40 +169,34 @@ def _added_columns(model: Model, job: Job) -> dict[str, type]:
     return {name: predicted_type(name, model.classes, model.trained.multilabel) for name in names}
 
 
-def _grouped(parts: Iterable[_Part], n_jobs: int | None) -> Iterator[list[_Part]]:
-    """Enough batches at a time to keep every thread busy."""
+def _texts_of(batch: Batch, columns: list[str]) -> Sequence[str]:
+    if len(columns) == 1:
+        texts = batch.texts(columns[0])
+        if sizes_of(texts).max(initial=0) <= MAX_DOCUMENT_CHARACTERS:
+            return texts
+    return texts_of(batch, columns)
+
+
+def _grouped(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
     group, size = [], 0
     for part in parts:
         group.append(part)
-        size += sum(map(len, part.texts)) + _ROW_CHARACTERS * len(part.texts)
-        threads = thread_count(n_jobs, most=1 + size // _CHARACTERS_PER_THREAD)
-        if size >= threads * _CHARACTERS_PER_THREAD or len(group) == _MAX_BATCHES:
+        size += int(sizes_of(part.texts).sum()) + _ROW_CHARACTERS * len(part.texts)
+        if size >= _GROUP_CHARACTERS or len(group) == _MAX_BATCHES:
             yield group
             group, size = [], 0
     if group:
         yield group
 
 
-def _read_ahead(items: Iterator[Item], thread: ThreadPoolExecutor) -> Iterator[Item]:
-    def fetch() -> Item | None:
-        return next(items, None)
-
-    item = fetch()
-    while item is not None:
-        coming = thread.submit(fetch)
-        yield item
-        item = coming.result()
-
-
 def _label(
-    model: Model, job: Job, group: list[_Part], n_jobs: int | None, tally: Tally
-) -> dict[str, Any]:
-    texts = list(chain.from_iterable(part.texts for part in group))
-    result = job.predict(model, texts, n_jobs)
-    tally.add(
-        Tally(len(texts), result.reason.count(None), sum(result.pinned), result.drift_evidence)
-    )
-    return {**result.columns(), "confidence": result.confidence}
+    model: Model, job: Job, rounded: list[str], group: list[_Part], n_jobs: int | None
+) -> tuple[list[_Part], dict[str, Any], Tally]:
+    result = job.predict(model, joined_texts([part.texts for part in group]), n_jobs)
+    added: dict[str, Any] = {**result.columns(), "confidence": result.confidence}
+    added |= {name: np.asarray(added[name], float).round(_DECIMALS) for name in rounded}
+    answered, pinned = result.reason.count(None), result.pinned.count(True)
+    return group, added, Tally(len(result), answered, pinned, result.drift_evidence)
 
 
 def _write(writer: Writer, group: list[_Part], added: dict[str, Sequence[Any]]) -> None:

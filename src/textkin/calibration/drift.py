@@ -1,6 +1,6 @@
 """Notices, without labels, that a batch is less familiar than the calibration rows were."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ _SAMPLES, _KEPT = ("confidence", "words", "phrases"), 2_000
 # A batch's mean rank among the reference rows is 0.5 without drift. It must fall short of that
 # by this much, and by this many standard errors more.
 _LEAST_SHIFT, _STANDARD_ERRORS = 0.04, 3.5
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 class Reference(NamedTuple):
@@ -32,12 +33,7 @@ class Reference(NamedTuple):
         return cls(tuple(archive.array(name, np.float32) for name in _SAMPLES))
 
     def compare(self, confidence: Floats, measures: Floats) -> "Drift":
-        columns = map(np.sort, _columns(confidence, measures))  # Sorted, they are found sooner.
-        ranks = [
-            sum(np.searchsorted(sample, column, side).sum() for side in ("left", "right"))
-            / max(2 * len(sample), 1)
-            for sample, column in zip(self.samples, columns, strict=True)
-        ]
+        ranks = [*map(_rank_sum, _columns(confidence, measures), self.samples)]
         return Drift(np.array(ranks), len(confidence), min(map(len, self.samples)))
 
 
@@ -60,6 +56,17 @@ class Drift(NamedTuple):
         error = np.sqrt((1 / self.rows + 1 / self.reference_rows) / 12)
         shift = 0.5 - self.rank_sums.min() / self.rows
         return bool(shift > _LEAST_SHIFT + _STANDARD_ERRORS * error)
+
+
+def _rank_sum(column: Floats, sample: Floats) -> float:
+    """The share of `sample` below each value, summed; a tie counts half. The fewer are sought."""
+    ordered = np.sort(column)
+    if len(column) > len(sample):
+        above = sum(ordered.searchsorted(sample, side).sum() for side in _SIDES)
+        below = 2 * len(column) * len(sample) - above
+    else:
+        below = sum(sample.searchsorted(ordered, side).sum() for side in _SIDES)
+    return float(below / max(2 * len(sample), 1))
 
 
 def _columns(confidence: Floats, measures: Floats) -> tuple[Floats, ...]:

@@ -59,6 +59,10 @@ class Batch:
 
         return Packed.of(self.strings(column))
 
+    def texts(self, column: str) -> Sequence[str]:
+        """`strings`, as a model takes them. A reader that has the bytes makes no string."""
+        return self.strings(column)
+
 
 class JoinedBatch(Batch):
     """Batches end to end, or their first `size` rows."""

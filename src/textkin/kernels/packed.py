@@ -1,12 +1,14 @@
 """A column of texts as spans of one UTF-8 buffer, so that its cells need not become objects."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textkin.kernels.arrays import Bytes, Mask, Matrix, Offsets, offsets_of
-from textkin.kernels.jit import kernel
+from textkin.kernels.jit import inlined, kernel
+from textkin.kernels.simd import BLOCK, bytes_between, copy_block, lowest_bit
 
 NO_BYTE = -1
 QUOTE, CR, LF = b'"\r\n'
@@ -99,6 +101,18 @@ class PackedTexts(Sequence[str]):
         return iter(self.packed.strings())
 
 
+def joined_texts(parts: Sequence[Sequence[str]]) -> Sequence[str]:
+    """End to end, and still packed if all were."""
+    packed = [part.packed for part in parts if isinstance(part, PackedTexts)]
+    if len(parts) == 1:
+        return parts[0]
+    if len(packed) < len(parts):
+        return list(chain.from_iterable(parts))
+    offsets = offsets_of(np.concatenate([part.ends - part.begins for part in packed]))
+    data = np.concatenate([join_rows([part]) for part in packed])
+    return PackedTexts(Packed(data, offsets[:-1], offsets[1:]))
+
+
 def sizes_of(texts: Sequence[str]) -> Offsets:
     """In characters, or in bytes where those are what is at hand."""
     if isinstance(texts, PackedTexts):
@@ -113,16 +127,13 @@ def byte_set(characters: str) -> Mask:
     return members
 
 
-_NO_QUOTING = np.zeros(0, np.bool_)
-
-
 def join_rows(
     columns: Sequence[Packed],
     delimiter: int = NO_BYTE,
     line_end: int = NO_BYTE,
-    quoted_for: Mask = _NO_QUOTING,
+    quoted_for: str = "",
 ) -> Bytes:
-    """Row after row. A cell that holds a byte of the set `quoted_for` is quoted as in CSV."""
+    """Row after row. A cell with one of the ASCII characters `quoted_for` is quoted as in CSV."""
     buffers = {id(column.data): column.data for column in columns}
     shifts = dict(zip(buffers, np.cumsum([0, *map(len, buffers.values())]), strict=False))
     begins, ends = np.empty((2, len(columns), len(columns[0].begins)), np.int64)
@@ -130,10 +141,11 @@ def join_rows(
         np.add(column.begins, shifts[id(column.data)], out=begins[number])
         np.add(column.ends, shifts[id(column.data)], out=ends[number])
     size = int(ends.sum() - begins.sum())
-    out = np.empty(size * (2 if len(quoted_for) else 1) + 3 * begins.size, np.uint8)
+    out = np.empty(size * (2 if quoted_for else 1) + 3 * begins.size + BLOCK, np.uint8)
     data = np.concatenate([*buffers.values()]) if len(buffers) > 1 else columns[0].data.view()
     data.flags.writeable = False  # As some buffers are, for which Numba would compile again.
-    return out[: _join(data, begins, ends, delimiter, line_end, quoted_for, out)]
+    marks = np.frombuffer(quoted_for.encode("ascii"), np.uint8)
+    return out[: _join(data, begins, ends, delimiter, line_end, marks, out)]
 
 
 @kernel
@@ -143,35 +155,17 @@ def _join(
     ends: Matrix[Offsets],
     delimiter: int,
     line_end: int,
-    quoted_for: Mask,
+    quoted_for: Bytes,
     out: Bytes,
 ) -> int:
     width, size = len(begins), 0
     for row in range(begins.shape[1]):
         for column in range(width):
             begin, end = begins[column, row], ends[column, row]
-            is_quoted = False
-            if len(quoted_for):
-                is_quoted = width == 1 and begin == end  # A blank line would not be read as a row.
-                for place in range(begin, end):
-                    byte = out[np.uint64(size + place - begin)] = data[np.uint64(place)]
-                    if quoted_for[byte]:
-                        is_quoted = True
-                        break
-            else:
-                for step in range(end - begin):
-                    out[np.uint64(size + step)] = data[np.uint64(begin + step)]
-            if is_quoted:
-                out[size] = QUOTE
-                size += 1
-                for place in range(begin, end):
-                    byte = out[np.uint64(size)] = data[np.uint64(place)]
-                    size += 1
-                    if byte == QUOTE:
-                        out[np.uint64(size)] = QUOTE
-                        size += 1
-                out[size] = QUOTE
-                size += 1
+            is_quoted = _copy_cell(data, begin, end, quoted_for, out, size)
+            # A blank line would not be read as a row.
+            if is_quoted or (len(quoted_for) and width == 1 and begin == end):
+                size = _copy_quoted(data, begin, end, out, size)
             else:
                 size += end - begin
             mark = delimiter if column < width - 1 else line_end
@@ -179,3 +173,41 @@ def _join(
                 out[np.uint64(size)] = mark
                 size += 1
     return size
+
+
+@inlined
+def _copy_cell(data: Bytes, begin: int, end: int, marks: Bytes, out: Bytes, size: int) -> bool:
+    """Stops, and says so, if the cell holds one of the `marks`."""
+    for place in range(begin, end, BLOCK):
+        target, found = size + place - begin, np.uint64(0)
+        copy_some(data, place, end, out, target)
+        for mark in marks:
+            found |= bytes_between(out, target, mark, mark)
+        if lowest_bit(found) < min(end - place, BLOCK):
+            return True
+    return False
+
+
+@inlined
+def _copy_quoted(data: Bytes, place: int, end: int, out: Bytes, size: int) -> int:
+    out[size] = QUOTE
+    size += 1
+    while place < end:
+        copy_some(data, place, end, out, size)
+        plain = min(lowest_bit(bytes_between(out, size, QUOTE, QUOTE)), end - place)
+        place, size = place + plain, size + plain
+        if plain < BLOCK and place < end:
+            out[np.uint64(size + 1)] = QUOTE
+            place, size = place + 1, size + 2
+    out[size] = QUOTE
+    return size + 1
+
+
+@inlined
+def copy_some(data: Bytes, place: int, end: int, out: Bytes, target: int) -> None:
+    """Up to a BLOCK of `data[place:end]`. Noise may fill the rest of that block of `out`."""
+    if place + BLOCK <= len(data):
+        copy_block(data, place, out, target)
+    else:
+        for step in range(end - place):
+            out[np.uint64(target + step)] = data[np.uint64(place + step)]

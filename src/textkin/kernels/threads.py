@@ -7,8 +7,9 @@ Threads live for one call, which keeps them safe after a fork and under concurre
 import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral
 from typing import TypeVar
 
@@ -84,6 +85,28 @@ def run_ranges(
     """`task(first, last)` over `range(count)`, cut into pieces of `step`."""
     firsts = range(0, count, step)
     return run_tasks(lambda first: task(first, min(first + step, count)), firsts, n_jobs)
+
+
+def stream_tasks(
+    task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+) -> Generator[Result, None, None]:
+    """`task` of each item, in order. The caller's thread takes the items, only a few ahead."""
+    rest = iter(items)
+    first = list(itertools.islice(rest, 2))
+    if len(first) < 2 or (threads := thread_count(n_jobs)) == 1:
+        yield from map(task, itertools.chain(first, rest))
+        return
+    pool = ThreadPoolExecutor(threads, "textkin-task")
+    try:
+        running = deque([pool.submit(task, first.pop(0)) for _ in range(2)])
+        for item in rest:
+            running.append(pool.submit(task, item))
+            if len(running) > threads + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def run_both(

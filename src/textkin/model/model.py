@@ -19,6 +19,7 @@ from textkin.data.values import as_column, as_texts
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError, ModelFileError
 from textkin.kernels.arrays import Doubles, Floats, taken
+from textkin.kernels.packed import PackedTexts
 from textkin.model import corrections, notes, renaming
 from textkin.model.evaluation import Evaluation
 from textkin.model.examples import PINNED, SAMPLE, TRAINING, Examples
@@ -107,7 +108,8 @@ class Model:
         options = self._options(precision, per_class, shortlist, top)
         for shortfall in options.shortfalls:
             warnings.warn(shortfall, stacklevel=2)
-        return options.predict(as_texts(texts), self._encoder, n_jobs)
+        rows = texts if type(texts) is PackedTexts else as_texts(texts)  # A reader checked those.
+        return options.predict(rows, self._encoder, n_jobs)
 
     def probabilities(self, texts: Any, n_jobs: int | None = None) -> Doubles:
         """Rows by `classes`. With one label a text, each row adds up to 1."""

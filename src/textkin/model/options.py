@@ -1,5 +1,6 @@
 """The options of one prediction, checked and turned into thresholds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
@@ -50,7 +51,7 @@ class Options:
     def need_all_logits(self) -> bool:
         return bool(self.top or self.shortlists)
 
-    def predict(self, texts: list[str], link: EncoderLink, n_jobs: int | None) -> Predictions:
+    def predict(self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None) -> Predictions:
         has_valid_jobs = n_jobs is None or (type(n_jobs) is int and n_jobs != 0)
         if len(texts) == 1 and has_valid_jobs and self._reuses_steps:
             try:

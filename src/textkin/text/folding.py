@@ -9,7 +9,7 @@ import numpy as np
 
 from textkin.kernels.arrays import Bytes, Offsets, offsets_of
 from textkin.kernels.jit import kernel
-from textkin.kernels.packed import Packed, PackedTexts, sizes_of
+from textkin.kernels.packed import Packed, PackedTexts, copy_some, sizes_of
 from textkin.kernels.simd import BLOCK, bytes_between, copy_block, lowest_bit
 from textkin.text.letters import decode_character, fold
 
@@ -97,12 +97,8 @@ def _fold(texts: Packed, table: _Table, out: Packed) -> int:
         out.begins[row] = filled
         while place < end:
             if data[np.uint64(place)] < 0x80:
-                size = 1
-                if place + BLOCK <= len(data):
-                    size = min(lowest_bit(bytes_between(data, place, 0x80, 0xFF)), end - place)
-                    copy_block(data, place, out.data, filled)
-                else:
-                    out.data[filled] = data[place]
+                copy_some(data, place, end, out.data, filled)
+                size = min(lowest_bit(bytes_between(out.data, filled, 0x80, 0xFF)), end - place)
                 place, filled, last_class = place + size, filled + size, 0
                 continue
             point, after = decode_character(data, place)

@@ -23,7 +23,8 @@ def checked_encoding(encoding: str) -> str:
 
 def is_ascii_text(block: bytes) -> bool:
     """UTF-16 and ISO-2022-JP can have only ASCII bytes too: many NULs, or an escape sequence."""
-    return block.isascii() and block.count(0, 0, 256) <= 8 and b"\x1b$B" not in block
+    has_escape = b"\x1b" in block and b"\x1b$B" in block  # One byte is sought ten times faster.
+    return block.isascii() and block.count(0, 0, 256) <= 8 and not has_escape
 
 
 def detect_encoding(data: bytes, name: str, first_line: int) -> str:

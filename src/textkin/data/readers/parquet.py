@@ -1,7 +1,7 @@
 """Reads Parquet a few megabytes at a time."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +70,12 @@ class ArrowBatch(Batch):
         offsets = np.frombuffer(offset_buffer, _OFFSET_TYPES[array.type])
         offsets = offsets[array.offset :][: len(array) + 1].astype(np.int64)
         return Packed(np.frombuffer(data or b"", np.uint8), offsets[:-1], offsets[1:])
+
+    def texts(self, column: str) -> Sequence[str]:
+        from textkin.kernels.packed import PackedTexts
+
+        is_ready = self._is_text(column) and not self.array(column).null_count
+        return PackedTexts(self.packed(column)) if is_ready else self.strings(column)
 
     def _is_text(self, column: str) -> bool:
         return column in self.columns and self.array(column).type in _OFFSET_TYPES

@@ -3,6 +3,7 @@
 A block with any line that is not plainly an object is left to `json_records.py`.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from textkin.data import limits
 from textkin.data.batches import Batch
+from textkin.data.cells import texts_in
 from textkin.data.readers.json_records import JsonBatch, Record, decoder, parse_lines
 from textkin.data.readers.source import MAX_BLOCK_LINES
 from textkin.kernels.arrays import Bytes, Ints
 from textkin.kernels.jit import inlined, kernel
-from textkin.kernels.packed import CR, LF, QUOTE, Packed, byte_set, join_rows
+from textkin.kernels.packed import CR, LF, QUOTE, Packed, PackedTexts, byte_set, join_rows
 
 _MAX_KEYS = 200
 _MAX_DEPTH = min(60, limits.MAX_NESTING)  # The open brackets are the bits of one integer.
@@ -53,14 +55,29 @@ class ScannedBatch(JsonBatch):
         return self._parsed.columns if self._object_keys else list(self._fields)
 
     def cells(self, column: str) -> list[Any]:
-        if any(column.startswith(f"{key}.") or column == key for key in self._object_keys):
+        if self._is_nested(column):
             return self._parsed.cells(column)
         if (values := self._fields.get(column)) is None:
             return [None] * self.size
-        missing = np.flatnonzero(values.begins == values.ends)
-        items = join_rows([values.replaced(missing, ["null"] * len(missing))], line_end=_COMMA)
-        cells: list[Any] = decoder.decode(f"[{str(items[:-1].data, 'utf-8')}]")
-        return cells
+        return _decoded(values)
+
+    def texts(self, column: str) -> Sequence[str]:
+        """A string with no escape is what stands between its quotes."""
+        if column not in self._fields or self._is_nested(column):
+            return self.strings(column)
+        values = data, begins, ends = self._fields[column]
+        escapes = np.flatnonzero(data == _BACKSLASH)
+        is_plain = escapes.searchsorted(begins) == escapes.searchsorted(ends)
+        others = np.flatnonzero(~(is_plain & (ends > begins) & (data[begins] == QUOTE)))
+        if 4 * len(others) > self.size:
+            return self.strings(column)
+        # Half a character becomes "?", as it does when a model folds a string.
+        decoded = texts_in(_decoded(values.take(others)))
+        whole = [text.encode(errors="replace").decode() for text in decoded]
+        return PackedTexts(Packed(data, begins + 1, ends - 1).replaced(others, whole))
+
+    def _is_nested(self, column: str) -> bool:
+        return any(column.startswith(f"{key}.") or column == key for key in self._object_keys)
 
     @cached_property
     def _object_keys(self) -> list[str]:
@@ -69,6 +86,13 @@ class ScannedBatch(JsonBatch):
     def _has_objects(self, key: str) -> bool:
         data, begins, ends = self._fields[key]
         return bool(((data[begins] == _OPEN_OBJECT) & (ends > begins)).any())
+
+
+def _decoded(values: Packed) -> list[Any]:
+    missing = np.flatnonzero(values.begins == values.ends)
+    items = join_rows([values.replaced(missing, ["null"] * len(missing))], line_end=_COMMA)
+    cells: list[Any] = decoder.decode(f"[{str(items[:-1].data, 'utf-8')}]")
+    return cells
 
 
 def scan_regular_records(text: str, name: str) -> list[tuple[Batch, int]]:

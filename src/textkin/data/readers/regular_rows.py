@@ -3,6 +3,7 @@
 It stops at the first row that needs judgement, and leaves that to `row_parser.py`.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from textkin.data.readers.dialects import NO_DELIMITER, Dialect
 from textkin.data.readers.source import MAX_BLOCK_LINES
 from textkin.kernels.arrays import Bytes, Mask, Offsets
 from textkin.kernels.jit import kernel
-from textkin.kernels.packed import CR, LF, NO_BYTE, Packed, byte_set
+from textkin.kernels.packed import CR, LF, NO_BYTE, Packed, PackedTexts, byte_set
 
 _GUARD = byte_set("'")
 
@@ -33,6 +34,9 @@ class PackedBatch(Batch):
 
     def packed(self, column: str) -> Packed:
         return self._packed.get(column) or Packed.repeated("", self.size)
+
+    def texts(self, column: str) -> Sequence[str]:
+        return PackedTexts(self.packed(column))
 
 
 class RegularRows(NamedTuple):

@@ -38,7 +38,7 @@ class _DelimitedWriter:
         self._delimiter, self._guard = delimiter, guard
         # A spreadsheet splits a CSV file at commas or at semicolons, by its country.
         other_mark = ("," if delimiter == ";" else ";") if guard else ""
-        self._quoted_for = byte_set(f'"\r\n{delimiter}{other_mark}')
+        self._quoted_for = f'"\r\n{delimiter}{other_mark}'
         header = Packed.of(guarded(output.header) if guard else output.header)
         self._write_columns([header.take(slice(n, n + 1)) for n in range(len(output.header))])
 
