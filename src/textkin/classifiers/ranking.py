@@ -52,9 +52,8 @@ def rank_classes(
     """`scores` is flat, with `width` for each row."""
     size = classes.shape[1]
     for row in range(len(classes)):
-        first, total, odds = row * width, 0.0, 0.0
-        for label in span(first, first + width):
-            total += scores[label]
+        first, odds = row * width, 0.0
+        mean = _sum(scores, first, width) / width
         _find_best(scores, first, width, room)
         for place in range(size):
             label = classes[row, place] = _LAST_CLASS - (room.keys[place] & _LAST_CLASS)
@@ -66,8 +65,20 @@ def rank_classes(
                 probabilities[row, place] = 1 / (1 + probabilities[row, place])
             else:
                 probabilities[row, place] /= odds
-                logits[row, place] -= total / width
+                logits[row, place] -= mean
         strength[row] = logits[row, 0]
+
+
+@inlined
+def _sum(scores: Floats, first: int, width: int) -> float:
+    """In four parts, so that no addition waits for the one before."""
+    one = two = three = four = 0.0
+    for label in range(first, first + width - 3, 4):
+        one, two = one + scores[np.uint64(label)], two + scores[np.uint64(label + 1)]
+        three, four = three + scores[np.uint64(label + 2)], four + scores[np.uint64(label + 3)]
+    for label in span(first + width - width % 4, first + width):
+        one += scores[label]
+    return one + two + three + four
 
 
 @inlined

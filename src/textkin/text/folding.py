@@ -1,15 +1,16 @@
 """Folds many texts into one buffer for the tokeniser, as `letters.fold` would fold each."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from textkin.kernels.arrays import Bytes, Offsets, offsets_of
 from textkin.kernels.jit import kernel
-from textkin.kernels.packed import Packed, PackedTexts, copy_some, sizes_of
+from textkin.kernels.packed import Packed, PackedTexts, copy_some
 from textkin.kernels.simd import BLOCK, bytes_between, copy_block, lowest_bit
 from textkin.text.letters import decode_character, fold
 
@@ -19,7 +20,6 @@ PADDING = b" " * BLOCK
 _WORTH_A_TABLE = 20_000  # Characters. Making it takes some milliseconds.
 _TABLE_SIZE = 0x20000  # Code points. Beyond them lie little but rare Han characters.
 _MOST_GROWTH = 3  # A Hangul syllable becomes three letters.
-_BYTE_FOR_BYTE = "latin-1"
 _SPACE, _LEFT_OUT = ord(" "), -1
 
 
@@ -41,19 +41,22 @@ def fold_all(texts: Sequence[str], tokenizer: int) -> Packed:
     if isinstance(texts, PackedTexts):
         return _fold_by_table(texts.packed, texts, tokenizer)
     others = np.flatnonzero(~np.frombuffer(bytes(map(str.isascii, texts)), np.bool_)).tolist()
-    by_table = sum(map(len, map(texts.__getitem__, others))) > _WORTH_A_TABLE
+    if any(size > _WORTH_A_TABLE for size in accumulate(len(texts[row]) for row in others)):
+        encoded = [text.encode("utf-8", "replace") for text in texts]
+        return _fold_by_table(_spans(b" ".join(encoded), encoded), texts, tokenizer)
+    return _fold_each(texts, others, tokenizer)
+
+
+def _fold_each(texts: Sequence[str], rows: Iterable[int], tokenizer: int) -> Packed:
+    """Texts not among `rows` are ASCII. Latin-1, a byte for each character, encodes all at once."""
     pieces = list(texts)
-    for row in others:
-        text = pieces[row]
-        encoded = text.encode("utf-8", "replace") if by_table else fold(text, tokenizer)
-        pieces[row] = encoded.decode(_BYTE_FOR_BYTE)
-    return _fold_by_table(_joined(pieces), texts, tokenizer) if by_table else _joined(pieces)
+    for row in rows:
+        pieces[row] = fold(pieces[row], tokenizer).decode("latin-1")
+    return _spans(bytearray(" ".join([*pieces, PADDING.decode()]), "latin-1"), pieces)
 
 
-def _joined(pieces: list[str]) -> Packed:
-    """Each character stands for a byte. So ASCII texts need not be encoded one by one."""
-    joined = bytearray(" ".join([*pieces, PADDING.decode()]), _BYTE_FOR_BYTE)
-    begins = offsets_of(sizes_of(pieces) + 1)
+def _spans(joined: bytes | bytearray, pieces: Sequence[Sized]) -> Packed:
+    begins = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1)
     return Packed(np.frombuffer(joined, np.uint8), begins[:-1], begins[1:] - 1)
 
 
@@ -65,8 +68,7 @@ def _fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Pac
     data = data[: filled + len(PADDING)]
     data[filled:] = _SPACE
     if len(left_out := np.flatnonzero(ends == _LEFT_OUT)):
-        folded = (fold(texts[row], tokenizer) for row in left_out.tolist())
-        rest = _joined([text.decode(_BYTE_FOR_BYTE) for text in folded])
+        rest = _fold_each([texts[row] for row in left_out], range(len(left_out)), tokenizer)
         begins[left_out], ends[left_out] = rest.begins + len(data), rest.ends + len(data)
         data = np.concatenate([data, rest.data])
     return Packed(data, begins, ends)

@@ -18,7 +18,7 @@ class Keywords(NamedTuple):
     unknown_weight: float
     term_count: int  # Columns from here on are unknown words too.
     # Of the heaviest word's weight. Lighter words add little, and have the longest postings.
-    least_share: float = 0.2
+    least_share: float = 0.3
 
     def vectors(self, counts: Sparse) -> Sparse:
         columns, values = np.empty_like(counts.columns), np.empty_like(counts.values)
