@@ -6,7 +6,9 @@ import pytest
 import textkin
 
 
-def test_the_ratio_is_that_of_the_plain_formula(invent):
+@pytest.mark.parametrize("in_full_table", [0, 120, 10**6])
+def test_the_ratio_is_that_of_the_plain_formula(invent, monkeypatch, in_full_table):
+    monkeypatch.setattr("textkin.calibration.topicality._COMMON_RATIOS", in_full_table)
     texts, labels = invent(300, classes=12)
     model = textkin.train(texts, labels)
     scorer, overall = model.trained.scorer, Counter(" ".join(texts).split())

@@ -10,7 +10,7 @@ from textkin.data.writers.columns import format_column
 from textkin.kernels.packed import LF, Packed, byte_set, join_rows
 
 seeded = settings(derandomize=True, deadline=None)
-texts = st.text('a,"\r\n 猫😀', max_size=6)
+texts = st.lists(st.sampled_from([*'a,"\r\n 猫😀', "x" * 31, "y" * 62]), max_size=6).map("".join)
 
 
 def as_json(cells):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
-from textkin.kernels.products import product
+from textkin.kernels.products import beside_product, product
 from textkin.kernels.sparse import Sparse
 
 CELLS = st.sampled_from([0, 0, 0, 1, 2, 5])
@@ -33,6 +33,13 @@ def test_operations_match_the_dense_ones(dense, data):
 @given(matrices(width=st.just(5)), matrices(height=st.just(5)))
 def test_the_product_matches_the_dense_one(left, right):
     assert np.array_equal(product(Sparse.of(left), Sparse.of(right)).to_dense(), left @ right)
+
+
+@given(matrices(width=st.just(5)), matrices(height=st.integers(1, 5)), st.booleans())
+def test_a_matrix_stands_beside_its_product(left, right, presence):
+    expected = np.hstack([left, left[:, : len(right)] @ (right > 0 if presence else right)])
+    joined = beside_product(Sparse.of(left), Sparse.of(right), presence)
+    assert np.array_equal(joined.to_dense(), expected)
 
 
 def test_a_product_larger_than_one_piece_is_whole():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from textkin import InputError
-from textkin.kernels.threads import checkpoint, run_ranges, run_tasks, thread_count
+from textkin.kernels.threads import checkpoint, run_ranges, run_tasks, stream_tasks, thread_count
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 5, -1, None])
@@ -97,3 +97,20 @@ def test_small_predictions_do_not_pay_for_finding_the_quota(tickets_model, ticke
     )
     few_rows = tickets_csv.with_name("new-tickets.csv")
     subprocess.run([sys.executable, "-c", script, few_rows], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+@pytest.mark.parametrize("count", [0, 1, 2, 40])
+def test_a_stream_keeps_its_order_and_reads_only_a_few_items_ahead(n_jobs, count):
+    taken = []
+    items = (taken.append(item) or item for item in range(count))
+    results = [(square, len(taken)) for square in stream_tasks(lambda n: n * n, items, n_jobs)]
+    assert [square for square, _ in results] == [n * n for n in range(count)]
+    assert all(read <= done + n_jobs + 2 for done, (_, read) in enumerate(results))
+
+
+def test_a_stream_raises_a_failure_in_its_turn():
+    stream = stream_tasks(lambda n: 1 // (3 - n), range(50), 2)
+    assert [next(stream) for _ in range(3)] == [0, 0, 1]
+    with pytest.raises(ZeroDivisionError):
+        next(stream)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from textkin.text.corpus import Corpus, term_names
 from textkin.text.counting import count_terms
-from textkin.text.keys import frequent_keys
+from textkin.text.keys import KeyTable, frequent_keys
 from textkin.text.options import TextOptions
 from textkin.text.views import Views
 
@@ -54,6 +54,14 @@ def test_frequent_keys_come_commonest_first(n_jobs):
     sizes = Counter(keys.tolist())
     expected = sorted((key for key in sizes if sizes[key] > 1), key=lambda key: (-sizes[key], key))
     assert frequent_keys(keys, 2, n_jobs).tolist() == expected
+
+
+@pytest.mark.parametrize("size", [0, 1, 5_461])  # The last fills its table as far as any does.
+def test_keys_are_found_as_a_dictionary_finds_them(size):
+    wanted = np.random.default_rng(0).integers(0, 2**63, 3 * size + 9, dtype=np.uint64)
+    keys = wanted[::3][:size].copy()
+    places = {key: place for place, key in enumerate(keys.tolist())}
+    assert KeyTable.of(keys).find(wanted).tolist() == [places.get(k, -1) for k in wanted.tolist()]
 
 
 def test_each_view_has_length_one_and_stresses_its_own_end():

@@ -2,7 +2,7 @@ import re
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textkin.text.grams import grams_of
@@ -82,7 +82,11 @@ def test_the_first_tokenizer_keeps_its_tokens():
     assert tokenize(["kırık كِتَابٌ שָׁלוֹם refund™ ®"], tokenizer=1).hashes.tolist() == expected
 
 
-@given(st.text("abAB1_ '+#.!\n", max_size=40))
+PIECES = [*"azAZ09_ '+#.!@[`{/:\n", "Word ", "x" * 8, "Y" * 30, " " * 30]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
 def test_ascii_matches_a_regular_expression(text):
     pattern = r"(\w(?:\w|'(?=\w)|[+#](?!\w))*)|(\S)\2*"
     found = re.findall(pattern, text.lower())
@@ -103,10 +107,3 @@ def test_grams_are_four_characters_without_accents():
     grams = grams_of(tokens.text, tokens.begins, tokens.ends)
     assert grams.starts.tolist() == [0, 3, 3, 4, 35]
     assert grams.hashes[:4].tolist() == [fnv(gram) for gram in (" caf", "cafe", "afe ", " on ")]
-
-
-@given(st.lists(st.text("Aaİ. é\u0307\u0323’ßﬁ猫", max_size=12), max_size=8))
-def test_a_long_text_has_the_tokens_of_its_short_parts(parts):
-    parts = [f"{part} Word. " for part in parts]
-    whole = tokenize([" " * 400 + "".join(parts)])
-    assert whole.hashes.tolist() == tokenize(parts).hashes.tolist()

@@ -21,8 +21,8 @@ class Prior(NamedTuple):
 
 def fit_logistic(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:
     """Logistic regression. `features` has one more axis than `right`, the last."""
-    signed = features.reshape(right.size, features.shape[-1]).T
-    return _fit((signed * np.where(right.ravel(), -1.0, 1.0))[:, None], priors)
+    by_feature = features.reshape(right.size, features.shape[-1]).T.astype(np.float64)
+    return _fit(np.where(right.ravel(), -by_feature, by_feature)[:, None], priors)
 
 
 def fit_softmax(features: Floats, right: Mask, priors: Iterable[Prior]) -> Floats:

@@ -98,7 +98,7 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
 
 def _stacking_samples(plan: Plan, counted: Mask) -> list[Offsets]:
     """The same share of each fold's `counted` rows. Their order is as good as random."""
-    share = _STACKING_ROWS / max(np.count_nonzero(counted), 1)
+    share = _STACKING_ROWS / max(int(counted.sum()), 1)
     held_out = (plan.held_out[places[counted[places]]] for places in plan.places())
     return [rows[: math.ceil(share * len(rows))] for rows in held_out]
 

@@ -80,3 +80,6 @@ class EncoderLink:
                 "Name that one with --encoder, or train again."
             )
         raise InputError(failures[0])
+
+
+NO_ENCODER = EncoderLink(None)

@@ -5,6 +5,7 @@ takes a third as long as scoring it.
 """
 
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,7 +15,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from textkin.kernels.arrays import Bytes
 
-_LARGEST = 1 << 26  # Bytes. Only an unusually long text needs more, and that is not kept.
+# Items. The allocator is quicker with fewer, and only an unusually long text needs more.
+_FEWEST, _MOST = 20_000, 8_000_000
 
 
 class _Pool:
@@ -24,14 +26,17 @@ class _Pool:
     """
 
     def __init__(self) -> None:
-        self.blocks: dict[int, Bytes] = {}
-        self.lent = 0
+        self._loans: dict[int, tuple[Bytes, weakref.ref[NDArray[Any]]]] = {}
+        self.turn = 0
 
-    def lend(self, size: int) -> Bytes:
-        self.lent += 1
-        if self.lent not in self.blocks or len(self.blocks[self.lent]) < size:
-            self.blocks[self.lent] = np.empty(size + size // 4, np.uint8)
-        return self.blocks[self.lent][:size]
+    def lend(self, size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        block, last_array = self._loans.get(self.turn, (None, None))
+        length = size * dtype.itemsize
+        if block is None or len(block) < length or (last_array and last_array() is not None):
+            block = np.empty(length + length // 4, np.uint8)
+        array = np.frombuffer(block.data, dtype, size)  # Every view of it keeps it alive.
+        self._loans[self.turn] = block, weakref.ref(array)
+        return array
 
 
 _thread = threading.local()
@@ -40,7 +45,7 @@ _idle: list[_Pool] = []  # As many as threads have worked at once.
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """No array that `scratch` gives this thread within it may be used after it."""
+    """For one chunk, on this thread. An array that outlives it keeps its memory to itself."""
     try:
         pool = _idle.pop()
     except IndexError:
@@ -49,13 +54,16 @@ def reusing_memory() -> Iterator[None]:
     try:
         yield
     finally:
-        _thread.pool, pool.lent = outer, 0
+        _thread.pool, pool.turn = outer, 0
         _idle.append(pool)
 
 
 def scratch(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """`np.empty`, except that within `reusing_memory` it takes what an earlier chunk has left."""
     pool: _Pool | None = getattr(_thread, "pool", None)
-    if pool is None or (length := int(size) * np.dtype(dtype).itemsize) > _LARGEST:
+    if pool is None:
         return np.empty(size, dtype)
-    return pool.lend(length).view(dtype)
+    pool.turn += 1
+    if not _FEWEST <= size <= _MOST:
+        return np.empty(size, dtype)
+    return pool.lend(int(size), np.dtype(dtype))

@@ -12,6 +12,8 @@ from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.simd import prefetch
 from textkin.kernels.threads import run_tasks, thread_count
 
+Integer = int | np.integer
+
 _WORTH_A_THREAD = 1_000_000  # Stored values.
 
 
@@ -165,20 +167,20 @@ def blank(starts: Offsets, width: int) -> Sparse:
 
 
 @inlined
-def span(first: int, last: int) -> range:
+def span(first: Integer, last: Integer) -> range:
     """A range of unsigned numbers, which index without a test for negatives."""
     return range(np.uint64(first), np.uint64(last))
 
 
 @inlined
-def look_ahead(columns: Columns | Ints, entry: int, steps: int) -> np.uint32:
+def look_ahead(columns: Columns | Ints, entry: Integer, steps: int) -> Any:
     """A column that a loop will soon come to, for it to prefetch by."""
     last = np.uint64(len(columns) - 1)
-    return columns[min(entry + np.uint64(steps), last)]  # type: ignore[no-any-return]
+    return columns[min(entry + np.uint64(steps), last)]
 
 
 @inlined
-def entries(matrix: Sparse, row: int | np.integer) -> range:
+def entries(matrix: Sparse, row: Integer) -> range:
     """The positions of a row's values, as a `span`."""
     return range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1]))
 

@@ -20,7 +20,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Other = TypeVar("Other")
 
+_WHOLE = (int, Integral)  # The first is the quicker test.
 _worker = threading.local()
+
+
+def check_jobs(n_jobs: int | None) -> None:
+    if n_jobs is not None and (not isinstance(n_jobs, _WHOLE) or n_jobs == 0):
+        raise InputError(f"{n_jobs!r} is not a number of jobs. Use 1 or more, or -1 for all cores.")
 
 
 def thread_count(n_jobs: int | None, most: int = sys.maxsize) -> int:
@@ -29,10 +35,8 @@ def thread_count(n_jobs: int | None, most: int = sys.maxsize) -> int:
     None and -1 mean every core that this process may use, within a container's CPU quota;
     -2 means all but one, and so on.
     """
-    if n_jobs is None:
-        n_jobs = -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"{n_jobs!r} is not a number of jobs. Use 1 or more, or -1 for all cores.")
+    check_jobs(n_jobs)
+    n_jobs = n_jobs or -1
     if most <= 1:  # Small work is spared the import below, and its reading of the quota.
         return 1
     if n_jobs > 0:

@@ -189,7 +189,7 @@ def sum_weights(
 @kernel
 def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) -> None:
     terms, parts, room = rows.terms, rows.parts, len(listing.begins)
-    last_feature, reach = np.uint32(len(weights.begins) - 1), weights.width - 1
+    last_feature, reach = np.uint32(max(len(weights.begins) - 1, 0)), weights.width - 1
     for row in range(len(terms.starts) - 1):
         front, back = 0, room
         for entry in entries(terms, row):

@@ -16,7 +16,7 @@ from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.label_modes import Label
 from textkin.classifiers.settings import Settings
 from textkin.data.values import as_column, as_texts
-from textkin.encoder.link import EncoderLink
+from textkin.encoder.link import NO_ENCODER, EncoderLink
 from textkin.errors import InputError, ModelFileError
 from textkin.kernels.arrays import Doubles, Floats, taken
 from textkin.kernels.packed import PackedTexts
@@ -418,7 +418,7 @@ def train(
     hints.check(settings, distill)
     hints = hints.embedded(examples.texts, link, n_jobs)
     if distill:
-        settings, link = settings._replace(encoder=None), EncoderLink(None)
+        settings, link = settings._replace(encoder=None), NO_ENCODER
     training = fit(examples, settings, source, link, n_jobs, hints=hints)
     model = _model_of(training, ledger._replace(hints=hints), link)
     model.skipped = len(given) - len(examples)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from textkin.calibration.promise import Promise
-from textkin.encoder.link import EncoderLink
+from textkin.encoder.link import NO_ENCODER
 from textkin.kernels.fusion import fused
 from textkin.model.predictions import Decider, Predictions
 from textkin.model.trained import Trained
@@ -20,7 +20,7 @@ class OneText:
     def __init__(self, trained: Trained, promise: Promise | None) -> None:
         self._tokenizer, self._texts = trained.scorer.vocabulary.options.tokenizer, [""]
         self._buffer = TokenBuffer(_ROOM, self._tokenizer)
-        scoring = trained.scorer.steps(self._texts, self._buffer.tokens, None, EncoderLink(None), 1)
+        scoring = trained.scorer.steps(self._texts, self._buffer.tokens, None, NO_ENCODER, 1)
         self._memory, self._blank = scoring.memory, bytes(scoring.memory)
         self._layout = scoring.layout
         self._decider = Decider(trained, scoring.scores, promise, pins=True)

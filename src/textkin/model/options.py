@@ -10,6 +10,7 @@ from textkin.calibration.shortlists import ShortlistRule
 from textkin.classifiers.scores import Scores
 from textkin.encoder.link import EncoderLink
 from textkin.errors import InputError
+from textkin.kernels.threads import check_jobs
 from textkin.model.one_text import OneText
 from textkin.model.predictions import Predictions, decide, with_alternatives
 from textkin.model.trained import Trained
@@ -52,8 +53,8 @@ class Options:
         return bool(self.top or self.shortlists)
 
     def predict(self, texts: Sequence[str], link: EncoderLink, n_jobs: int | None) -> Predictions:
-        has_valid_jobs = n_jobs is None or (type(n_jobs) is int and n_jobs != 0)
-        if len(texts) == 1 and has_valid_jobs and self._reuses_steps:
+        check_jobs(n_jobs)
+        if len(texts) == 1 and self._reuses_steps:
             try:
                 one_text = self._idle.pop()
             except IndexError:

@@ -15,7 +15,7 @@ from textkin.classifiers.label_modes import LabelMode
 from textkin.classifiers.scores import Scores
 from textkin.classifiers.stacking import train_ensemble
 from textkin.classifiers.task import Task
-from textkin.encoder.link import EncoderLink
+from textkin.encoder.link import NO_ENCODER, EncoderLink
 from textkin.kernels.arrays import Floats, Mask, put, taken
 from textkin.kernels.steps import run
 from textkin.model.held_out import Counted, HeldOut, fit_scorer
@@ -26,7 +26,6 @@ _FEWEST_ROWS = 1 / _MOST_LOST
 # Shares of the held-out rows. Settling more would let off-topic texts through, and settling fewer
 # is not worth a second table of weights.
 _MOST_SETTLED, _FEWEST_SETTLED = 0.75, 0.1
-_NO_ENCODER = EncoderLink(None)
 
 
 class Screen(NamedTuple):
@@ -43,7 +42,7 @@ class Screen(NamedTuple):
         n_jobs: int | None,
         all_logits: bool,
     ) -> Scores:
-        scores = self.words.score(texts, _NO_ENCODER, n_jobs, all_logits)
+        scores = self.words.score(texts, NO_ENCODER, n_jobs, all_logits)
         in_doubt = np.flatnonzero(scores.confidence < self.sure)
         run(full.confidence.rescaling(scores))
         # Even with no text, so that a missing encoder is noticed at once and not on some later row.
@@ -52,7 +51,7 @@ class Screen(NamedTuple):
         return scores
 
     def settles(self, text: str) -> bool:
-        return bool(self.words.score([text], _NO_ENCODER, 1).confidence[0] >= self.sure)
+        return bool(self.words.score([text], NO_ENCODER, 1).confidence[0] >= self.sure)
 
     def save(self, archive: Archive) -> None:
         words = self.words
@@ -103,7 +102,7 @@ def fit_screen(
         return None
     task = task._replace(settings=task.settings.without_neighbors(), embeddings=None)
     fitted = train_ensemble(task, plan, counted.tuning, n_jobs)
-    words, scores, _ = fit_scorer(task, plan, fitted, counted, texts, rule, _NO_ENCODER, n_jobs)
+    words, scores, _ = fit_scorer(task, plan, fitted, counted, texts, rule, NO_ENCODER, n_jobs)
     truth = task.targets.take(plan.held_out)
     right = (one.is_right(truth)[judged] for one in (scores, full.scores))
     if (sure := choose_confidence(scores.confidence[judged], *right)) is None:

@@ -68,7 +68,7 @@ def _fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Pac
     data = data[: filled + len(PADDING)]
     data[filled:] = _SPACE
     if len(left_out := np.flatnonzero(ends == _LEFT_OUT)):
-        rest = _fold_each([texts[row] for row in left_out], range(len(left_out)), tokenizer)
+        rest = _fold_each([texts[int(row)] for row in left_out], range(len(left_out)), tokenizer)
         begins[left_out], ends[left_out] = rest.begins + len(data), rest.ends + len(data)
         data = np.concatenate([data, rest.data])
     return Packed(data, begins, ends)

@@ -61,7 +61,7 @@ def frequent_keys(keys: Hashes, min_count: int, n_jobs: int | None) -> Hashes:
 
 
 @inlined
-def table_size(keys: int) -> int:
+def table_size(keys: np.int64) -> int:
     """The slots for so many keys: a power of 2 that leaves two thirds of them empty."""
     size = 1
     while size <= 3 * keys:
@@ -124,10 +124,10 @@ def find_all(table: KeyTable, wanted: Hashes, waiting: Columns, places: Ints) ->
         while count:
             searches, count, distance = count, np.uint64(0), distance + np.uint64(1)
             for search in span(0, searches):
-                item = np.uint64(first + waiting[search])
-                slot = _home(slots, wanted[item]) + distance & np.uint64(len(slots) - 1)
-                places[item], waiting[count] = slots[slot], waiting[search]
-                count += np.uint64(_holds_another(keys, slots[slot], wanted[item]))
+                own = np.uint64(first + waiting[search])
+                slot = _home(slots, wanted[own]) + distance & np.uint64(len(slots) - 1)
+                places[own], waiting[count] = slots[slot], waiting[search]
+                count += np.uint64(_holds_another(keys, slots[slot], wanted[own]))
 
 
 @kernel

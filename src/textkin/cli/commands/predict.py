@@ -24,7 +24,7 @@ from textkin.cli.options import (
 )
 from textkin.data.columns.choice import ColumnChoice
 from textkin.errors import InputError
-from textkin.kernels.threads import thread_count
+from textkin.kernels.threads import check_jobs
 
 if TYPE_CHECKING:
     from textkin.batch.folder import Runner, Summary
@@ -84,7 +84,7 @@ def predict(
     from textkin.model.storage.lock import locked
     from textkin.model.storage.paths import find_examples
 
-    thread_count(jobs, most=1)  # Refuses a bad number before any row is written.
+    check_jobs(jobs)  # Before any row is written.
     keep_freed_memory()
     columns = ColumnChoice(tuple(text or ()), label, id)
     job = Job(
