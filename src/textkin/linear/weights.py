@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textkin.kernels.arrays import Columns, Floats, Mask
+from textkin.kernels.arrays import Columns, Floats, Mask, Offsets
 from textkin.kernels.jit import inlined, kernel
 from textkin.kernels.scratch import scratch
 from textkin.kernels.simd import (
     LANES,
-    LINE,
     RUN,
     add_scaled,
     load,
@@ -25,8 +24,6 @@ from textkin.kernels.sparse import Sparse, entries, look_ahead, span
 from textkin.kernels.steps import Step
 
 Shorts = NDArray[np.uint16]
-
-_LINES_AHEAD = 4  # Of a row. The processor fetches the rest of a longer one by itself.
 
 
 class Weights(NamedTuple):
@@ -123,9 +120,9 @@ def multiplying(rows: Rows, weights: Weights) -> tuple[Floats, Step]:
     scores = scratch(height * width + LANES, np.float32)
     # Room for any row. Only its two ends are ever touched, so its size costs nothing.
     listing = Listing.with_room(len(rows.terms.values) + len(rows.parts.values))
-    return scores[:-LANES].reshape(height, width), partial(
-        _multiply, rows, weights, listing, scores
-    )
+    waiting = scratch(len(rows.terms.values), np.int64)
+    step = partial(_multiply, rows, weights, listing, waiting, scores)
+    return scores[:-LANES].reshape(height, width), step
 
 
 @inlined
@@ -187,22 +184,30 @@ def sum_weights(
 
 
 @kernel
-def _multiply(rows: Rows, weights: Weights, listing: Listing, scores: Floats) -> None:
+def _multiply(
+    rows: Rows, weights: Weights, listing: Listing, waiting: Offsets, scores: Floats
+) -> None:
+    """Most terms have a full row and no parts, and take a tight loop. The others are `waiting`."""
     terms, parts, room = rows.terms, rows.parts, len(listing.begins)
-    last_feature, reach = np.uint32(max(len(weights.begins) - 1, 0)), weights.width - 1
+    last_feature, first_full = np.uint32(max(len(weights.begins) - 1, 0)), len(weights.classes)
+    owners = np.uint64(len(parts.starts) - 1)
     for row in range(len(terms.starts) - 1):
-        front, back = 0, room
+        front, back, others = 0, room, np.uint64(0)
         for entry in entries(terms, row):
-            term, amount = terms.columns[entry], terms.values[entry]
-            prefetch(weights.begins, look_ahead(terms.columns, entry, 96))
-            coming = weights.begins[min(look_ahead(terms.columns, entry, 32), last_feature)]
-            prefetch(weights.values, coming)
-            for line in range(1, _LINES_AHEAD if reach >= LINE else 0):
-                prefetch(weights.values, coming + min(line * LINE, reach))
+            prefetch(weights.begins, look_ahead(terms.columns, entry, 64))
+            term, place = terms.columns[entry], np.uint64(front)
+            begin = listing.begins[place] = weights.begins[min(term, last_feature)]
+            prefetch(weights.values, begin)
+            listing.amounts[place], waiting[others] = terms.values[entry], entry
+            has_parts = np.uint64(term - rows.first_with_parts) < owners
+            is_usual = (begin >= first_full) & (not has_parts)
+            front, others = front + is_usual, others + np.uint64(not is_usual)
+        for other in span(0, others):
+            term, amount = terms.columns[waiting[other]], terms.values[waiting[other]]
             if term < rows.first_unknown:
                 front, back = list_feature(term, amount, weights, listing, front, back)
             owner = term - rows.first_with_parts
-            if 0 <= owner < len(parts.starts) - 1:
+            if np.uint64(owner) < owners:
                 for part in entries(parts, owner):
                     feature = np.uint32(rows.first_part + parts.columns[part])
                     share = amount * parts.values[part]

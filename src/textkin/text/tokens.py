@@ -147,6 +147,18 @@ def _read_word(text: Bytes, kinds: Bytes, first: int, place: int) -> tuple[np.ui
 
 
 @inlined
+def _hash_four(state: np.uint64, text: Bytes, place: int, out: Hashes, free: int) -> np.uint64:
+    """Four more letters, with the hash at each length in the `free` places of `out`."""
+    one = extend_hash(state, text[np.uint64(place)] | _LOWER_CASE)
+    two = extend_hash(one, text[np.uint64(place + 1)] | _LOWER_CASE)
+    three = extend_hash(two, text[np.uint64(place + 2)] | _LOWER_CASE)
+    four = extend_hash(three, text[np.uint64(place + 3)] | _LOWER_CASE)
+    out[np.uint64(free)], out[np.uint64(free + 1)] = one, two
+    out[np.uint64(free + 2)], out[np.uint64(free + 3)] = three, four
+    return four
+
+
+@inlined
 def _cut_plain(place: int, text_end: int, count: int, out: Tokens) -> tuple[int, int]:
     """Cuts ASCII words and lone marks, up to the end of a block or to anything less plain.
 
@@ -170,9 +182,8 @@ def _cut_plain(place: int, text_end: int, count: int, out: Tokens) -> tuple[int,
         firsts, lasts = firsts & firsts - _ONE, lasts & lasts - _ONE
         first = np.uint64(text[np.uint64(begin)]) | (is_mark ^ _ONE) * np.uint64(_LOWER_CASE)
         state = hashes[np.uint64(count)] = extend_hash(FNV_BASIS, first)
-        for step in range(1, _HASHED_BLINDLY):  # The free places hold the hash at each length.
-            state = extend_hash(state, text[np.uint64(begin + step)] | _LOWER_CASE)
-            hashes[np.uint64(count + step)] = state
+        state = _hash_four(state, text, begin + 1, hashes, count + 1)
+        _hash_four(state, text, begin + 5, hashes, count + 5)
         state = hashes[np.uint64(count + min(end - begin, _HASHED_BLINDLY) - 1)]
         for later in span(begin + _HASHED_BLINDLY, end):
             state = extend_hash(state, text[later] | _LOWER_CASE)
