@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from textkin.study.audit.suspects import audit as audit
     from textkin.terms.scores import term_scores as term_scores
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 # Each name is imported at first use: scikit-learn takes over a second, and Numba half of one.
 _EXPORTS = {

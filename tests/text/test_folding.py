@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textkin.kernels.packed import Packed, PackedTexts
-from textkin.text.folding import fold_all
+from textkin.kernels.packed import Packed
+from textkin.text.folding import fold_all, fold_by_table
 from textkin.text.letters import fold
 
 # Marks of several combining classes, letters that hold marks, and characters that grow.
@@ -11,8 +11,8 @@ AWKWARD = "aI \0ıİßǅ™½ﬁﷺ㍿한\u0301\u0323\u0345\u0651\u064e\u0f73ḍ
 
 
 def by_table(texts, tokenizer):
-    packed = PackedTexts(Packed.of(texts))
-    return [text.encode().lower() for text in fold_all(packed, tokenizer).strings()]
+    folded = fold_by_table(Packed.of(texts), texts, tokenizer)
+    return [text.encode().lower() for text in folded.strings()]
 
 
 @pytest.mark.parametrize("tokenizer", [1, 2])

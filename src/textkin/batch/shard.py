@@ -112,14 +112,14 @@ def label_shard(model: Model, job: Job, shard: Shard, n_jobs: int | None = None)
     types = _added_columns(model, job)
     is_exact = output_format(shard.output, job.format).name == "parquet"
     rounded = [name for name, kind in types.items() if kind is float and not is_exact]
-    label = partial(_label, model, job, rounded)
+    label, settings = partial(_label, model, job, rounded), model.trained.settings
     with (
         open_writer(shard.output, tables, types, format=job.format) as writer,
         ThreadPoolExecutor(1, "textkin-write") as writing,
     ):
         if not all(table.rereadable for table in tables):  # A pipe's rows must not wait for more.
             labelled = (label([part], n_jobs) for part in parts)
-        elif model.trained.settings.encoder:  # It is slow enough for one group to fill all threads.
+        elif settings.encoder or not settings.is_ensemble:  # One group is work for every thread.
             labelled = (label(group, n_jobs) for group in _grouped(parts))
         else:
             labelled = stream_tasks(partial(label, n_jobs=1), _grouped(parts), n_jobs)

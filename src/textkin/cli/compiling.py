@@ -12,14 +12,14 @@ from textkin.cli import console
 from textkin.kernels.jit import is_kernel
 from textkin.kernels.threads import thread_count
 
-# What `train` needs after its first seconds,
+# The second process starts with what training needs after its first seconds.
 _MIDDLE = (
     "textkin.kernels.products:_multiply",
     "textkin.kernels.transpose:_scatter",
     "textkin.kernels.sparse:_sum_weighted_squares",
     "textkin.linear.svm:_lay_out",
 )
-# and its second half in reverse, so that the two processes meet and repeat no work.
+# It then takes training's second half in reverse, so that the two meet and repeat no work.
 _LATE = (
     "textkin.model.predictions:_decide",
     "textkin.calibration.probabilities:_temper",

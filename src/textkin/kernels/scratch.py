@@ -30,9 +30,9 @@ class _Pool:
         self.turn = 0
 
     def lend(self, size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-        block, last_array = self._loans.get(self.turn, (None, None))
+        block, last_array = self._loans.get(self.turn, (None, lambda: None))
         length = size * dtype.itemsize
-        if block is None or len(block) < length or (last_array and last_array() is not None):
+        if block is None or len(block) < length or last_array() is not None:
             block = np.empty(length + length // 4, np.uint8)
         array = np.frombuffer(block.data, dtype, size)  # Every view of it keeps it alive.
         self._loans[self.turn] = block, weakref.ref(array)

@@ -10,7 +10,7 @@ import numpy as np
 
 from textkin.kernels.arrays import Bytes, Offsets, offsets_of
 from textkin.kernels.jit import kernel
-from textkin.kernels.packed import Packed, PackedTexts, copy_some
+from textkin.kernels.packed import Packed, PackedTexts, copy_some, sizes_of
 from textkin.kernels.simd import BLOCK, bytes_between, copy_block, lowest_bit
 from textkin.text.letters import decode_character, fold
 
@@ -18,7 +18,8 @@ PADDING = b" " * BLOCK
 """Follows the last text, so that kernels can look ahead without a bounds test."""
 
 _WORTH_A_TABLE = 20_000  # Characters. Making it takes some milliseconds.
-_TABLE_SIZE = 0x20000  # Code points. Beyond them lie little but rare Han characters.
+# Code points, by the highest byte. Beyond the last lie little but rare Han characters.
+_TABLE_SIZES = {0xDF: 0x800, 0xEF: 0x10000, 0xFF: 0x20000}
 _MOST_GROWTH = 3  # A Hangul syllable becomes three letters.
 _SPACE, _LEFT_OUT = ord(" "), -1
 
@@ -39,16 +40,18 @@ def fold_all(texts: Sequence[str], tokenizer: int) -> Packed:
     ['Plain', 'strasse']
     """
     if isinstance(texts, PackedTexts):
-        return _fold_by_table(texts.packed, texts, tokenizer)
+        if sizes_of(texts).sum() > _WORTH_A_TABLE:
+            return fold_by_table(texts.packed, texts, tokenizer)
+        texts = list(texts)
     others = np.flatnonzero(~np.frombuffer(bytes(map(str.isascii, texts)), np.bool_)).tolist()
     if any(size > _WORTH_A_TABLE for size in accumulate(len(texts[row]) for row in others)):
         encoded = [text.encode("utf-8", "replace") for text in texts]
-        return _fold_by_table(_spans(b" ".join(encoded), encoded), texts, tokenizer)
+        return fold_by_table(_spans(b" ".join(encoded), encoded), texts, tokenizer)
     return _fold_each(texts, others, tokenizer)
 
 
 def _fold_each(texts: Sequence[str], rows: Iterable[int], tokenizer: int) -> Packed:
-    """Texts not among `rows` are ASCII. Latin-1, a byte for each character, encodes all at once."""
+    """The texts besides `rows` are ASCII. As Latin-1, a byte a character, all encode at once."""
     pieces = list(texts)
     for row in rows:
         pieces[row] = fold(pieces[row], tokenizer).decode("latin-1")
@@ -60,11 +63,14 @@ def _spans(joined: bytes | bytearray, pieces: Sequence[Sized]) -> Packed:
     return Packed(np.frombuffer(joined, np.uint8), begins[:-1], begins[1:] - 1)
 
 
-def _fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Packed:
+def fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Packed:
+    """`texts` are what was `encoded`. Those that the table cannot fold are left to Python."""
     rows, size = len(texts), int((encoded.ends - encoded.begins).sum())
     data = np.empty(_MOST_GROWTH * size + rows + len(PADDING), np.uint8)
     begins, ends = np.empty(rows, np.int64), np.empty(rows, np.int64)
-    filled = _fold(encoded.for_kernel(), _table(tokenizer), Packed(data, begins, ends))
+    highest = encoded.data.max(initial=0)
+    table = _table(tokenizer, min(n for byte, n in _TABLE_SIZES.items() if highest <= byte))
+    filled = _fold(encoded.for_kernel(), table, Packed(data, begins, ends))
     data = data[: filled + len(PADDING)]
     data[filled:] = _SPACE
     if len(left_out := np.flatnonzero(ends == _LEFT_OUT)):
@@ -75,17 +81,17 @@ def _fold_by_table(encoded: Packed, texts: Sequence[str], tokenizer: int) -> Pac
 
 
 @cache
-def _table(tokenizer: int) -> _Table:
-    points = np.zeros((_TABLE_SIZE, 2), "<u4")  # A NUL follows each, and so shows where it ends.
-    points[:, 0] = np.arange(_TABLE_SIZE)
+def _table(tokenizer: int, size: int) -> _Table:
+    points = np.zeros((size, 2), "<u4")  # A NUL follows each, and so shows where it ends.
+    points[:, 0] = np.arange(size)
     points[0, 0] = points[0xD800:0xE000, 0] = _SPACE  # Neither NUL nor surrogates are looked up.
     spaced = points.tobytes().decode("utf-32-le")
     folded = np.frombuffer(fold(spaced, tokenizer) + PADDING, np.uint8)
     parts = np.frombuffer(unicodedata.normalize("NFKD", spaced).encode("utf-32-le"), "<u4")
-    classes = np.frombuffer(bytes(map(unicodedata.combining, spaced[::2])), np.uint8)
     ends = np.flatnonzero(parts == 0)
     first_class, last_class = (
-        classes.take(parts[places], mode="clip") for places in (np.r_[0, ends[:-1] + 1], ends - 1)
+        np.fromiter(map(unicodedata.combining, parts[places].tobytes().decode("utf-32-le")), "u1")
+        for places in (np.r_[0, ends[:-1] + 1], ends - 1)
     )
     return _Table(folded, np.r_[0, np.flatnonzero(folded == 0) + 1], first_class, last_class)
 
@@ -104,7 +110,7 @@ def _fold(texts: Packed, table: _Table, out: Packed) -> int:
                 place, filled, last_class = place + size, filled + size, 0
                 continue
             point, after = decode_character(data, place)
-            if point >= _TABLE_SIZE:
+            if point >= len(table.first_class):
                 break
             start = table.starts[np.uint64(point)]
             size = table.starts[np.uint64(point + 1)] - start - 1
