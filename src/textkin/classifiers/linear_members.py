@@ -7,7 +7,7 @@ import numpy as np
 
 from textkin.classifiers.features import TrainingRows, Vectorizer
 from textkin.classifiers.members.base import LinearWeights
-from textkin.classifiers.scores import pick
+from textkin.classifiers.scores import include_label, pick
 from textkin.classifiers.task import Batch, Task, in_batches
 from textkin.kernels.arrays import Floats, Ints, Offsets
 from textkin.kernels.rounding import rounded
@@ -94,11 +94,14 @@ class LinearMembers(NamedTuple):
         factors = (stacking / self._scales)[self.over_terms]
         return Linear(side_by_side, self._bias(stacking, "terms"), blocks=factors)
 
-    def score_held_out(self, rows: Offsets, side_by_side: Weights, count: int) -> MemberScores:
-        """Each row gets `count` candidates."""
+    def score_held_out(
+        self, rows: Offsets, side_by_side: Weights, count: int, with_own_class: bool
+    ) -> MemberScores:
+        """Each row gets `count` candidates. With `with_own_class`, its true class is one."""
         scales = self._scales[self.over_terms]
 
-        def score_part(batch: Batch) -> MemberScores:
+        def score_part(part: Offsets) -> MemberScores:
+            batch = self.task.batch(part)
             shape = (batch.size, len(self.over_terms), self.task.targets.width)
             by_view = [
                 multiply(self.vectorizer.vectors(batch, view), side_by_side).reshape(shape)
@@ -106,6 +109,8 @@ class LinearMembers(NamedTuple):
             ]
             rest = [self._score_rest(one, batch) for one in self.scores.values()]
             classes = self._propose(by_view[0], rest, count)
+            if with_own_class:
+                include_label(self.task.targets.take(part), classes)
 
             def of_candidates(scores: Floats) -> Floats:
                 return np.asarray(pick(scores, classes) - self.task.mode.baseline(scores))

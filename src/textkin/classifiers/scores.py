@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.classifiers.ranking import Room, rank_classes
-from textkin.kernels.arrays import Floats, Hashes, Ints, Mask, Matrix
+from textkin.kernels.arrays import Floats, Hashes, Ints, Mask, Matrix, Offsets
 from textkin.kernels.jit import kernel
 from textkin.kernels.sparse import Sparse, entries
 from textkin.kernels.steps import Step
@@ -146,6 +146,13 @@ def is_label(targets: Sparse, classes: Ints) -> Mask:
     right = np.zeros(classes.shape, np.bool_)
     _mark_labels(targets, np.ascontiguousarray(classes), right)
     return right
+
+
+def include_label(targets: Sparse, classes: Ints) -> Offsets:
+    """Where none of a row's `classes` is its label, the last gives way. Returns those rows."""
+    missing = np.flatnonzero(~is_label(targets, classes).any(axis=1) & (targets.lengths > 0))
+    classes[missing, -1] = targets.columns[targets.starts[missing]]
+    return missing
 
 
 @kernel

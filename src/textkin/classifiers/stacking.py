@@ -20,7 +20,7 @@ from textkin.classifiers.linear_members import LinearMembers, MemberScores
 from textkin.classifiers.logit import Prior, weighted_sum
 from textkin.classifiers.members import MEMBERS
 from textkin.classifiers.members.base import LinearMember, LinearWeights, RescoringMember
-from textkin.classifiers.scores import CANDIDATES, Scores, is_label, pick
+from textkin.classifiers.scores import CANDIDATES, Scores, include_label, is_label, pick
 from textkin.classifiers.task import Task, in_batches
 from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, put
 from textkin.kernels.threads import run_both, run_tasks
@@ -55,7 +55,7 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
         if number is None:
             return linear, _fit_rescorers(rows)
         side_by_side = linear.side_by_side(fold.held_out, n_jobs)
-        scores = linear.score_held_out(samples[number], side_by_side, count)
+        scores = linear.score_held_out(samples[number], side_by_side, count, plan.every_row)
         return _FoldFit(linear.without_weights(), side_by_side, scores, _fit_rescorers(rows))
 
     turns = [None, *range(len(plan.folds))]
@@ -64,7 +64,7 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
     sample = np.concatenate([plan.whole.held_out, *samples])
     scores = concatenated(
         [fit.scores for fit in fits]
-        or [linear.score_held_out(sample, linear.side_by_side(sample, 1), count)]
+        or [linear.score_held_out(sample, linear.side_by_side(sample, 1), count, False)]
     )
     weights, views = _fit_stacking(
         linear, scores, is_label(task.targets.take(sample), scores.classes)
@@ -105,14 +105,11 @@ def _stacking_samples(plan: Plan, counted: Mask) -> list[Offsets]:
 
 def _score_held_out(first_stage: Ensemble, fold: Fold, task: Task, with_own_class: bool) -> Scores:
     """With `with_own_class`, a row's true class is among its candidates."""
-    mode, rows = task.mode, fold.held_out
-    scores = in_batches(
-        lambda batch: first_stage.score(batch, mode), task, rows, first_stage.table.weights.width
-    )
+    mode, rows, width = task.mode, fold.held_out, first_stage.table.weights.width
+    scores = in_batches(lambda part: first_stage.score(task.batch(part), mode), task, rows, width)
     if with_own_class:
-        own, classes = task.targets.take(rows), scores.candidates.classes
-        missing = np.flatnonzero(~is_label(own, classes).any(axis=1) & (own.lengths > 0))
-        classes[missing, -1] = own.columns[own.starts[missing]]
+        classes = scores.candidates.classes
+        missing = include_label(task.targets.take(rows), classes)
         ranked = mode.rerank(classes[missing], pick(scores.all_logits[missing], classes[missing]))
         logits = pick(scores.all_logits[missing], ranked.classes)
         logits -= mode.baseline(scores.all_logits[missing])

@@ -88,13 +88,13 @@ class Task(NamedTuple):
         return usable
 
 
-def in_batches(score: Callable[[Batch], Record], task: Task, rows: Offsets, width: int) -> Record:
+def in_batches(score: Callable[[Offsets], Record], task: Task, rows: Offsets, width: int) -> Record:
     """The scores of some rows, so few at a time that `width` numbers for each stay in cache."""
     starts = task.corpus.counts.terms.starts
     pieces = 1 + int((starts[rows + 1] - starts[rows]).sum()) // _ENTRIES
     step = 1 + min(_SCORES // width, len(rows) // pieces)
     firsts = range(0, max(len(rows), 1), step)
-    return concatenated([score(task.batch(rows[first : first + step])) for first in firsts])
+    return concatenated([score(rows[first : first + step]) for first in firsts])
 
 
 def as_rows(embeddings: Floats | None) -> Sparse | None:
