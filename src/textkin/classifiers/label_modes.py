@@ -31,6 +31,8 @@ class LabelMode(ABC):
     svm_cost: ClassVar[float]
     svm_balance: ClassVar[float]
     """A class's cost is `svm_cost` times (mean size / its size) to this power."""
+    stacking_rows: ClassVar[int]
+    """The held-out rows that settle the stacking weights. Rare labels need more of them."""
 
     has_no_tag: bool = False
 
@@ -137,7 +139,7 @@ class LabelMode(ABC):
 class OneLabel(LabelMode):
     """A softmax over the candidates, of which the likeliest is the guess."""
 
-    one_vs_rest, svm_cost, svm_balance = False, 0.5, 0.3
+    one_vs_rest, svm_cost, svm_balance, stacking_rows = False, 0.5, 0.3, 3_000
 
     def link(self, logits: Floats) -> Floats:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
@@ -185,7 +187,7 @@ class SeveralLabels(LabelMode):
     # The first tag must be likelier than not, and this many times as likely as no tag.
     over_no_tag: float = 3.0
 
-    one_vs_rest, svm_cost, svm_balance = True, 1.0, 0.6
+    one_vs_rest, svm_cost, svm_balance, stacking_rows = True, 1.0, 0.6, 20_000
 
     def link(self, logits: Floats) -> Floats:
         return np.asarray(1 / (1 + np.exp(-logits.clip(-50, 50))), np.float32)

@@ -22,6 +22,7 @@ from textkin.classifiers.members import MEMBERS
 from textkin.classifiers.members.base import LinearMember, LinearWeights, RescoringMember
 from textkin.classifiers.scores import CANDIDATES, Scores, include_label, is_label, pick
 from textkin.classifiers.task import Task, in_batches
+from textkin.kernels.allocator import return_freed_memory
 from textkin.kernels.arrays import Floats, Mask, Offsets, concatenated, put
 from textkin.kernels.threads import run_both, run_tasks
 from textkin.linear.methods import Linear
@@ -30,7 +31,7 @@ from textkin.text.views import Views
 
 # One for each view, and a last one for the biases and embeddings, which have no views.
 _VIEW_PRIORS = [Prior(mean, 0.3) for mean in (1, 0, 0, 0, 0, 1)]
-_STACKING_ROWS = 3_000  # There are under a dozen weights, which more rows hardly move.
+_LARGE = 50_000_000  # Feature values. With fewer, mapping memory again costs more than keeping it.
 
 
 class _FoldFit(NamedTuple):
@@ -44,7 +45,7 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
     """The `counted` held-out rows tune the stacking."""
     design = DesignMatrix.of(task, plan, n_jobs)
     count = max(CANDIDATES, int(task.targets.lengths.max(initial=1)) + CANDIDATES // 2)
-    samples = _stacking_samples(plan, counted)
+    samples = _stacking_samples(plan, counted, task.mode.stacking_rows)
 
     def fit_fold(number: int | None) -> Any:
         fold = plan.whole if number is None else plan.folds[number]
@@ -96,9 +97,9 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
     return Fitted(final._replace(cascade=cascade), of_folds, held_out)
 
 
-def _stacking_samples(plan: Plan, counted: Mask) -> list[Offsets]:
+def _stacking_samples(plan: Plan, counted: Mask, wanted: int) -> list[Offsets]:
     """The same share of each fold's `counted` rows. Their order is as good as random."""
-    share = _STACKING_ROWS / max(int(counted.sum()), 1)
+    share = wanted / max(int(counted.sum()), 1)
     held_out = (plan.held_out[places[counted[places]]] for places in plan.places())
     return [rows[: math.ceil(share * len(rows))] for rows in held_out]
 
@@ -129,6 +130,8 @@ def _by_weight_name(member: LinearMember, by_score: Mapping[str, Any]) -> dict[s
 def _fit_linear_members(rows: TrainingRows) -> LinearMembers:
     scores: dict[str, LinearWeights] = {}
     for member in _linear_members(rows.task):
+        if rows.design.most_values > _LARGE:
+            return_freed_memory()
         scores |= _by_weight_name(member, member.fit(rows))
     return LinearMembers.of(rows, scores)
 
