@@ -6,8 +6,10 @@ from textkin.classifiers.features import TrainingRows
 from textkin.classifiers.logit import Prior
 from textkin.classifiers.members.base import LinearMember, LinearWeights
 from textkin.classifiers.task import Task
+from textkin.kernels.arrays import Floats
 from textkin.linear import bayes
 from textkin.linear.layout import laid_out
+from textkin.linear.weights import Weights
 
 _BALANCED_ALPHA, _COMPLEMENT_ALPHA = 0.05, 0.3  # In units of the mean feature value.
 _BALANCED_WEIGHT, _COMPLEMENT_WEIGHT = 0.08, 0.05  # The usual stacking weights.
@@ -29,11 +31,14 @@ class NaiveBayes(LinearMember):
         sums = rows.class_sums()
         unit = max(float(sums.row_sums().sum()), 1e-6) / max(float(rows.frequencies.sum()), 1)
         full = 2 * sums.column_sizes() >= sums.height
-        scales = rows.scales.take(sums.columns)
-        values = bayes.balanced(sums, _BALANCED_ALPHA * unit)
-        balanced = laid_out(sums.with_values(values * scales), full)
-        values = bayes.complement(sums, _COMPLEMENT_ALPHA * unit)
-        complement = laid_out(sums.with_values(values * scales), full, like=balanced)
+
+        def table(values: Floats, like: Weights | None = None) -> Weights:
+            weights = laid_out(sums.with_values(values), full, like)
+            weights.scale_rows(rows.scales)
+            return weights
+
+        balanced = table(bayes.balanced(sums, _BALANCED_ALPHA * unit))
+        complement = table(bayes.complement(sums, _COMPLEMENT_ALPHA * unit), like=balanced)
         return {
             "balanced": LinearWeights(balanced, scale=_BALANCED_WEIGHT),
             "complement": LinearWeights(complement, scale=_COMPLEMENT_WEIGHT),
