@@ -107,3 +107,10 @@ def test_grams_are_four_characters_without_accents():
     grams = grams_of(tokens.text, tokens.begins, tokens.ends)
     assert grams.starts.tolist() == [0, 3, 3, 4, 35]
     assert grams.hashes[:4].tolist() == [fnv(gram) for gram in (" caf", "cafe", "afe ", " on ")]
+
+
+@given(st.lists(st.text("Aaİ. é\u0307\u0323’ßﬁ猫", max_size=12), max_size=8))
+def test_a_long_text_has_the_tokens_of_its_short_parts(parts):
+    parts = [f"{part} Word. " for part in parts]
+    whole = tokenize([" " * 400 + "".join(parts)])
+    assert whole.hashes.tolist() == tokenize(parts).hashes.tolist()

@@ -23,6 +23,7 @@ SOLO = 4  # A word by itself: emoji, and the characters of scripts without space
 PUNCTUATION = 5
 SPACE = 6
 
+_LONG = 300  # Characters.
 _UNSPACED_SCRIPTS = [
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
@@ -47,6 +48,8 @@ def fold(text: str, tokenizer: int) -> bytes:
     """UTF-8 in which forms that read alike are alike. Kernels lower ASCII themselves."""
     if text.isascii():
         return text.encode()
+    if len(text) > _LONG and ". " in text:  # One curly quote need not slow the whole text.
+        return b". ".join([fold(part, tokenizer) for part in text.split(". ")])
     if tokenizer > 1 and ("™" in text or "℠" in text):  # NFKD would add TM or SM to the word.
         text = text.replace("™", " ").replace("℠", " ")
     text = unicodedata.normalize("NFKD", text).casefold()
