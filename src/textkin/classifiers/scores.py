@@ -65,11 +65,10 @@ class Scores(NamedTuple):
         all_logits: Floats,
         known: VocabularyCoverage,
         fingerprints: Hashes,
-        several: bool,
     ) -> "Scores":
-        """Of rows that are all decided, with no neighbour looked for and no confidence yet."""
+        """Of rows with one label, all decided, with no neighbour sought and no confidence yet."""
         rows, count = best.classes.shape
-        _, scores = Layout(rows, count, count, several).blank()
+        _, scores = Layout(rows, count, count, several=False).blank()
         scores.strength[:] = best.logits[:, 0]
         return scores._replace(
             candidates=best, all_logits=all_logits, known=known, fingerprints=fingerprints

@@ -63,7 +63,7 @@ class SingleMethod(NamedTuple):
             raw[rows, decisions.winners] = raw.max(axis=1, initial=0) + 1e-4
         logits = raw * np.float32(self.logit_scale)
         known = self.known.measure(batch.counts.terms, batch.unknown)
-        scores = Scores.of(mode.rank(logits, CANDIDATES), logits, known, batch.fingerprints, False)
+        scores = Scores.of(mode.rank(logits, CANDIDATES), logits, known, batch.fingerprints)
         if self.linear is None:
             scores.nearest[decisions.used == 0] = 0
         return scores._replace(strength=strength, decided=decisions.decided)

@@ -100,7 +100,8 @@ def train_ensemble(task: Task, plan: Plan, counted: Mask, n_jobs: int | None) ->
 def _stacking_samples(plan: Plan, counted: Mask, wanted: int) -> list[Offsets]:
     """The same share of each fold's `counted` rows. Their order is as good as random."""
     share = wanted / max(int(counted.sum()), 1)
-    held_out = (plan.held_out[places[counted[places]]] for places in plan.places())
+    pairs = zip(plan.folds, plan.places(), strict=True)
+    held_out = (fold.held_out[counted[places]] for fold, places in pairs)
     return [rows[: math.ceil(share * len(rows))] for rows in held_out]
 
 
@@ -109,11 +110,10 @@ def _score_held_out(first_stage: Ensemble, fold: Fold, task: Task, with_own_clas
     mode, rows, width = task.mode, fold.held_out, first_stage.table.weights.width
     scores = in_batches(lambda part: first_stage.score(task.batch(part), mode), task, rows, width)
     if with_own_class:
-        classes = scores.candidates.classes
-        missing = include_label(task.targets.take(rows), classes)
-        ranked = mode.rerank(classes[missing], pick(scores.all_logits[missing], classes[missing]))
-        logits = pick(scores.all_logits[missing], ranked.classes)
-        logits -= mode.baseline(scores.all_logits[missing])
+        missing = include_label(task.targets.take(rows), scores.candidates.classes)
+        classes, all_logits = scores.candidates.classes[missing], scores.all_logits[missing]
+        ranked = mode.rerank(classes, pick(all_logits, classes))
+        logits = pick(all_logits, ranked.classes) - mode.baseline(all_logits)
         put(scores.candidates, missing, ranked._replace(logits=logits))
     # Only shortlists reach past the candidates, and several labels have none.
     return scores.without_logits() if mode.one_vs_rest and len(rows) else scores

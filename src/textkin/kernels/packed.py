@@ -30,7 +30,7 @@ class Packed(NamedTuple):
         else:
             pieces = encoded = [text.encode(errors="backslashreplace") for text in texts]
             data = b"".join(encoded)
-        offsets = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+        offsets = offsets_of(sizes_of(pieces))
         return cls(np.frombuffer(data, np.uint8), offsets[:-1], offsets[1:])
 
     @classmethod
@@ -42,10 +42,9 @@ class Packed(NamedTuple):
         return Packed(self.data, self.begins[rows], self.ends[rows])
 
     def for_kernel(self) -> "Packed":
-        """In one form, since Numba compiles anew for read-only arrays and for strided ones."""
-        data = self.data.view()
-        data.flags.writeable = False
-        return Packed(data, np.ascontiguousarray(self.begins), np.ascontiguousarray(self.ends))
+        """In one form, since Numba compiles anew for strided arrays."""
+        begins, ends = np.ascontiguousarray(self.begins), np.ascontiguousarray(self.ends)
+        return Packed(_read_only(self.data), begins, ends)
 
     def strings(self) -> list[str]:
         texts = str(join_rows([self], line_end=0).data, "utf-8").split("\0")
@@ -113,7 +112,7 @@ def joined_texts(parts: Sequence[Sequence[str]]) -> Sequence[str]:
     return PackedTexts(Packed(data, offsets[:-1], offsets[1:]))
 
 
-def sizes_of(texts: Sequence[str]) -> Offsets:
+def sizes_of(texts: Sequence[str | bytes]) -> Offsets:
     """In characters, or in bytes where those are what is at hand."""
     if isinstance(texts, PackedTexts):
         return texts.packed.ends - texts.packed.begins
@@ -142,10 +141,16 @@ def join_rows(
         np.add(column.ends, shifts[id(column.data)], out=ends[number])
     size = int(ends.sum() - begins.sum())
     out = np.empty(size * (2 if quoted_for else 1) + 3 * begins.size + BLOCK, np.uint8)
-    data = np.concatenate([*buffers.values()]) if len(buffers) > 1 else columns[0].data.view()
-    data.flags.writeable = False  # As some buffers are, for which Numba would compile again.
+    data = np.concatenate([*buffers.values()]) if len(buffers) > 1 else columns[0].data
     marks = np.frombuffer(quoted_for.encode("ascii"), np.uint8)
-    return out[: _join(data, begins, ends, delimiter, line_end, marks, out)]
+    return out[: _join(_read_only(data), begins, ends, delimiter, line_end, marks, out)]
+
+
+def _read_only(data: Bytes) -> Bytes:
+    """As some buffers are, for which Numba would compile again."""
+    view = data.view()
+    view.flags.writeable = False
+    return view
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Folds many texts into one buffer for the tokeniser, as `letters.fold` would fold each."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -58,8 +58,8 @@ def _fold_each(texts: Sequence[str], rows: Iterable[int], tokenizer: int) -> Pac
     return _spans(bytearray(" ".join([*pieces, PADDING.decode()]), "latin-1"), pieces)
 
 
-def _spans(joined: bytes | bytearray, pieces: Sequence[Sized]) -> Packed:
-    begins = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1)
+def _spans(joined: bytes | bytearray, pieces: Sequence[str | bytes]) -> Packed:
+    begins = offsets_of(sizes_of(pieces) + 1)
     return Packed(np.frombuffer(joined, np.uint8), begins[:-1], begins[1:] - 1)
 
 

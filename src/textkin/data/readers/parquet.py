@@ -54,8 +54,7 @@ class ArrowBatch(Batch):
 
     def strings(self, column: str) -> list[str]:
         cells = self.cells(column)
-        is_ready = self._is_text(column) and not self.array(column).null_count
-        return cells if is_ready else texts_in(cells)
+        return cells if self._is_all_text(column) else texts_in(cells)
 
     def packed(self, column: str) -> "Packed":
         """A column of strings is given as Arrow holds it, with the missing ones empty."""
@@ -74,8 +73,12 @@ class ArrowBatch(Batch):
     def texts(self, column: str) -> Sequence[str]:
         from textkin.kernels.packed import PackedTexts
 
-        is_ready = self._is_text(column) and not self.array(column).null_count
-        return PackedTexts(self.packed(column)) if is_ready else self.strings(column)
+        if self._is_all_text(column):
+            return PackedTexts(self.packed(column))
+        return self.strings(column)
+
+    def _is_all_text(self, column: str) -> bool:
+        return self._is_text(column) and not self.array(column).null_count
 
     def _is_text(self, column: str) -> bool:
         return column in self.columns and self.array(column).type in _OFFSET_TYPES
